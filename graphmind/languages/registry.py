@@ -1,14 +1,14 @@
 """Finds the code for a language.
 
 A language is registered in one place: the `adapter` key of its `grammars/<language>/language.toml` names a folder of
-this package. Its parts are modules of that folder with fixed names, and each is imported only when it is needed.
+this package. That folder has the modules below, and each module is imported only when it is needed.
 
 | Module | Exports | Job |
 | --- | --- | --- |
-| `syntax` | `Walker` | Turns one file's syntax tree into facts |
+| `syntax` | `Walker` | Turns one file's syntax tree into definitions, expressions and uses |
 | `resolve` | `Rules` | Says what a name means, and which overload a call picks |
 | `runners` | `Runners` | Builds the commands that run tests |
-| `manifests` | `LAYOUT` | Reads manifests, and says what the files of a project mean |
+| `manifests` | `LAYOUT` | Reads manifests, and says which files are entry points, settings and so on |
 | `conventions` | `CONVENTIONS` | Lists the names that are called implicitly, what a test looks like, and the like |
 """
 
@@ -55,12 +55,12 @@ def layouts() -> list[ProjectLayout]:
 
 
 def layout_pattern(field: Callable[[ProjectLayout], str]) -> str:
-    """Joins one field of every language's layout into a regular expression that matches any of them."""
+    """Takes one pattern from each language's layout, and returns a regular expression that matches any of them."""
     return "|".join(filter(None, map(field, layouts())))
 
 
 def parse_manifest(path: str, text: str) -> object:
-    """Parses a manifest in the format that its name stands for. Raises `ValueError` if it is malformed."""
+    """Parses a manifest, choosing the format by the file's name. Raises `ValueError` if the text is malformed."""
     from graphmind.languages.manifest_formats import PARSERS_BY_EXTENSION
 
     name = posixpath.basename(path)
@@ -70,17 +70,21 @@ def parse_manifest(path: str, text: str) -> object:
     for layout in layouts():
         if parser := layout.parsers.get(name) or layout.parsers.get(extension):
             return parser(text)
-    # A JSON manifest may extend a file of any name.
+    # A JSON manifest may name another file to inherit settings from, and that file may have any name.
     return PARSERS_BY_EXTENSION[".json"](text)
 
 
 def _adapters() -> list[str]:
+    """Returns the names of the language folders in this package."""
     return sorted({language.adapter for language in languages().values()})
 
 
 @cache
 def conventions_of(family: str) -> Conventions:
-    """Returns the conventions of a family's resolved language, or the defaults if it has none."""
+    """Returns the conventions of a language family, such as the one that JavaScript and TypeScript share.
+
+    A family whose names graphmind does not resolve gets the default conventions.
+    """
     for language in languages().values():
         if language.family == family and language.level == "resolved":
             conventions: Conventions = import_module(f"graphmind.languages.{language.adapter}.conventions").CONVENTIONS

@@ -1,4 +1,4 @@
-"""Resolves files one at a time, each with the rules of its language."""
+"""Resolves the names in a file to their definitions, with the rules of the file's language, and returns the edges."""
 
 from __future__ import annotations
 
@@ -39,22 +39,28 @@ class Resolver:
                 clear_caches()
 
     def consulted(self) -> Inputs:
-        """Return the inputs of the file that was last resolved, which are the things that its edges depend on."""
+        """Return the inputs of the last resolved file: the names, paths and manifest keys that its edges depend on."""
         return self._project.memo.current.inputs()
 
     def take_key_reads(self) -> list[KeyRead]:
+        """Return the manifest keys that were read since the last call, which the index must store."""
         return self._project.take_key_reads()
 
 
 @cache
 def _naming_scheme(adapter: str) -> NamingScheme:
+    """Return a language's rules for naming definitions that lie outside the workspace."""
     file = GRAMMARS / adapter / "external_names.toml"
     return msgspec.toml.decode(file.read_bytes(), type=NamingScheme) if file.is_file() else NamingScheme()
 
 
 @cache
 def _library_facts(path: str) -> bytes | None:
-    """Return the packed facts of a standard-library stub under `grammars/`, or None if there is no such stub."""
+    """Return the encoded facts of a stub, or None if there is no such stub.
+
+    A stub is a file under `grammars/` that declares part of a standard library. Its facts are the definitions and
+    expressions that the walker extracts.
+    """
     file, language = GRAMMARS / path[1:], language_of(path)
     # The name is checked against the folder's listing, so that letter case matters on every file system.
     if language is None or file.name not in _library_files(file.parent):

@@ -1,4 +1,7 @@
-"""Lists the conventions of Python that dead code, impact and the reports rely on."""
+"""Lists the conventions of Python that the dead-code report, `impact` and other reports rely on.
+
+`languages/conventions.py` explains each field.
+"""
 
 import re
 

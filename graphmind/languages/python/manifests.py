@@ -12,13 +12,17 @@ from graphmind.languages.layout import ManifestType, ProjectLayout
 from graphmind.languages.manifest import ManifestSummary, Scope, escape_leading_dash
 from graphmind.languages.manifest_formats import parse_ini, string_list, table_at
 
+# Only this many characters of a requirement are matched, so that a very long line stays cheap.
+_MAX_REQUIREMENT_LENGTH = 500
+# This captures a requirement's name and its version constraint, as in `requests[socks] >= 2.0`.
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^]]*\]\s*)?(?:([<>=!~(][^;#\\]*?)\s*)?(?:[;#@\\]|--|$)")
+# An extra or a requirements file with such a word in its name lists development dependencies.
 _DEVELOPMENT_GROUP = re.compile(r"(?i)(?<![a-z])(?:dev\w*|test\w*|docs?|lint\w*|typ(?:ing|es)|ci|build)(?![a-z])")
 
 
 def _add_requirements(manifest: ManifestSummary, lines: object, scope: Scope = "runtime") -> None:
     for line in string_list(lines):
-        if match := _REQUIREMENT.match(line[:500]):
+        if match := _REQUIREMENT.match(line[:_MAX_REQUIREMENT_LENGTH]):
             manifest.add_dependency(match[1], match[2], scope)
 
 
@@ -36,17 +40,17 @@ def _add_entry_points(manifest: ManifestSummary, entry_points: object) -> None:
 
 def _add_pytest_command(manifest: ManifestSummary, *, configured: bool = False) -> None:
     if configured or "pytest" in manifest.dependencies:
-        runner = next(([tool, "run"] for tool in ("uv", "poetry", "pdm") if manifest.find_file(f"{tool}.lock")), [])
-        manifest.add_command("test", *runner, "pytest")
+        run_prefix = next(([tool, "run"] for tool in ("uv", "poetry", "pdm") if manifest.find_file(f"{tool}.lock")), [])
+        manifest.add_command("test", *run_prefix, "pytest")
 
 
 def _summarize_pyproject(manifest: ManifestSummary, text: str) -> None:
     data = tomllib.loads(text)
     project, tool = table_at(data, "project"), table_at(data, "tool")
     poetry = table_at(tool, "poetry")
-    for part in (project, poetry):
-        manifest.describe(part.get("name"), part.get("version"), part.get("description"))
-        for name, target in {**table_at(part, "scripts"), **table_at(part, "gui-scripts")}.items():
+    for table in (project, poetry):
+        manifest.describe(table.get("name"), table.get("version"), table.get("description"))
+        for name, target in {**table_at(table, "scripts"), **table_at(table, "gui-scripts")}.items():
             manifest.add_entry_point(name, target)
     _add_requirements(manifest, project.get("dependencies"))
     manifest.add_dependencies(
@@ -144,7 +148,7 @@ def _summarize_noxfile(manifest: ManifestSummary, text: str) -> None:
     manifest.add_scripts("nox -s", re.findall(r"(?m)^@nox\.session(?!.*name=).*\ndef (\w+)", text))
 
 
-def _summarize_manage(manifest: ManifestSummary, text: str) -> None:
+def _summarize_manage_py(manifest: ManifestSummary, text: str) -> None:
     if "execute_from_command_line" in text:
         manifest.add_command("test", "python", "manage.py", "test")
         manifest.add_command("run", "python", "manage.py", "runserver")
@@ -165,7 +169,7 @@ LAYOUT = ProjectLayout(
         ManifestType(r"Pipfile", "python", "python", _summarize_pipfile),
         ManifestType(_REQUIREMENTS_FILE, "python", "python", _summarize_requirements),
         ManifestType(r"pytest\.ini", "python", "python", _summarize_pytest_ini),
-        ManifestType(r"manage\.py", "python", "python", _summarize_manage),
+        ManifestType(r"manage\.py", "python", "python", _summarize_manage_py),
         ManifestType(r"tox\.ini", "python", "python", _summarize_tox),
         ManifestType(r"noxfile\.py", "python", "python", _summarize_noxfile),
         ManifestType(r"run[_-]?tests?\.py", "script", "", _summarize_test_script, is_script=True),

@@ -1,1 +1,1 @@
-"""All that graphmind knows about Ruby."""
+"""This package holds the walker, resolver rules, manifests, test runners and conventions for Ruby."""

@@ -15,15 +15,15 @@ def _summarize_gems(manifest: ManifestSummary, text: str) -> None:
         rf"""^[ \t]*\w+\.{key}[ \t]*=[ \t]*["'](.+?)["'](?:\.freeze)?$""" for key in ("name", "version", "summary")
     )
     manifest.describe(*(first_match(pattern, text) for pattern in patterns))
-    dependency = re.compile(
+    dependency_pattern = re.compile(
         r"""\s*(gem|\w+\.add_\w*dependency)[ (]+(?:["']|%q<)([\w.-]+)["'>](?:[^"':]*["']([^"']+))?"""
     )
-    in_dev_group = False
+    in_dev_group = False  # This is true inside `group :development do` or `group :test do`.
     for line in text.splitlines():
         is_dev = bool(re.search("(?:group|add_).{0,60}(?:development|test)", line[:200]))
         if re.match(r"(?:group|end)\b", line):
             in_dev_group = is_dev
-        elif match := dependency.match(line):
+        elif match := dependency_pattern.match(line):
             manifest.add_dependency(match[2], match[3], "dev" if in_dev_group or is_dev else "runtime")
     if manifest.path.endswith("Gemfile"):
         if any(name.startswith("rspec") for name in manifest.dependencies):
@@ -35,8 +35,10 @@ def _summarize_gems(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_rake(manifest: ManifestSummary, text: str) -> None:
     tasks = re.findall(r"""(?m)^task[ (]+[:"']?(\w+)""", text)
-    for task_class, default in (("TestTask", "test"), ("RSpec::Core::RakeTask", "spec")):
-        tasks += [name or default for name in re.findall(rf"(?m)^\S*{task_class}\.(?:new|create)(?:[( ]:(\w+))?", text)]
+    for task_class, default_name in (("TestTask", "test"), ("RSpec::Core::RakeTask", "spec")):
+        tasks += [
+            name or default_name for name in re.findall(rf"(?m)^\S*{task_class}\.(?:new|create)(?:[( ]:(\w+))?", text)
+        ]
     manifest.add_scripts("bundle exec rake" if manifest.find_file("Gemfile") else "rake", tasks)
 
 

@@ -61,7 +61,10 @@ class Runners(Toolchain):
         return MINITEST, shell_join([path, "-n", f"{test.scope.qualified_name.replace('.', '::')}#{test.node.name}"])
 
     def is_selectable(self, test: Test) -> bool:
-        """Returns whether a test can be run by its line number. A shared example cannot, since other groups run it."""
+        """Returns whether a test can be run alone, by its line number.
+
+        A test in a file with RSpec's `shared_examples` cannot, because a shared example runs as part of other groups.
+        """
         return test.node.kind == TEST_BLOCK and "shared_examples" not in self.project.text(self.path_of(test))
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
@@ -73,8 +76,8 @@ class Runners(Toolchain):
 
     def run_all(self, runner: Runner) -> list[Command]:
         paths = self.suites[runner]
-        default = posixpath.join(runner.folder, "spec/" if runner.name == RSPEC else "test/")
-        if runner.name != MINITEST and all(path.startswith(default) for path in paths):
+        default_folder = posixpath.join(runner.folder, "spec/" if runner.name == RSPEC else "test/")
+        if runner.name != MINITEST and all(path.startswith(default_folder) for path in paths):
             # Rails leaves out its system tests unless it is given their folder.
             folders = ["test"] if runner.name == RAILS else []
             return [Command(runner.folder, [*self._program(runner), *folders])]
@@ -86,7 +89,8 @@ class Runners(Toolchain):
         bundler = ["bundle", "exec"] if self.project.exists(runner.folder, "Gemfile") else []
         if runner.name == RSPEC:
             return [*bundler, "rspec"]
-        # Without autorun, a file that relies on Rake would define its tests and run none.
+        # Some test files leave it to Rake to load the framework's automatic runner. Without that runner, they would
+        # define their tests and run none.
         uses_test_unit = any("Test::Unit" in self.project.text(path) for path in self.suites.get(runner, ()))
         autorun = "-rtest/unit" if uses_test_unit else "-rminitest/autorun"
         return [*bundler, "ruby", "-Ilib", "-Itest", "-Ispec", autorun, "-e", _LOAD_FILES]

@@ -1,6 +1,6 @@
 """Walks PHP's expressions: variables, member accesses, calls, literals and operators.
 
-`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+`self.special("x", ...)` makes an expression that the resolver later evaluates with its method `evaluate_x`.
 """
 
 from __future__ import annotations
@@ -13,12 +13,13 @@ from graphmind.syntax.visitor import child_of_type, children
 
 _CLOSURES = ("anonymous_function", "arrow_function")
 _STRINGS = ("string", "encapsed_string")
-# An array literal of at most this many mixed values keeps a type for each position, for destructuring.
+# An array literal whose values differ keeps a type for each position if it has at most this many values.
+# Destructuring needs those types.
 _MAX_TUPLE = 8
-# An array key is cut at this many characters, since it only has to match the key of a documented array shape.
+# An array key is cut at this many characters, because it only has to match a key in a type like `array{id: int}`.
 _MAX_KEY = 50
-# A closure takes its type from the call only if its position is below this limit. The limit saves time, because typing
-# each closure evaluates all the other arguments.
+# A closure gets its parameter types from the callee only if it is within this many arguments of the start. The
+# limit saves time, because finding those types means evaluating all the other arguments.
 _MAX_CLOSURE_POSITION = 8
 # This gives the position at which a built-in function takes a callback, which may be a function's name in a string.
 _CALLBACK_POSITIONS = dict.fromkeys(("array_map", "call_user_func", "call_user_func_array", "spl_autoload_register"), 0)
@@ -61,7 +62,10 @@ class ExpressionWalker(NameWalker):
     on_named_label_statement = on_goto_statement = on_declare_directive = NameWalker.skip
 
     def class_of(self, node: Node, kind: str = "references") -> Expr:
-        """Returns the class that a node stands for. The node is a class name, an object or a class-name string."""
+        """Returns the class that a node stands for, and records a use of the given kind if the node is a class name.
+
+        The node may also be an object, or a string that holds a class name.
+        """
         return self.read_class_name(node, kind) if node.type in NAMES else self.special("class", self.visit(node))
 
     # Members.
@@ -102,7 +106,7 @@ class ExpressionWalker(NameWalker):
         function, argument_list = node.children[0], node.child_by_field_name("arguments")
         if function.type not in NAMES:
             callee = self.special("callable", self.visit(function))
-            return self._call(
+            return self._record_call(
                 callee, function.children[-1] if function.type == "variable_name" else None, argument_list
             )
         name = self.text(function).lstrip("\\").lower()
@@ -110,7 +114,7 @@ class ExpressionWalker(NameWalker):
         if name in ("isset", "empty"):
             self.visit_all(nodes)
             return self.scalar
-        result = self._call(
+        result = self._record_call(
             self.function_or_constant("function", self.text(function)), last_name(function), argument_list
         )
         if nodes and self.op(result) == Op.CALL:
@@ -119,7 +123,7 @@ class ExpressionWalker(NameWalker):
         return result
 
     def _apply_builtin_effects(self, name: str, nodes: list[Node], values: tuple[Expr, ...]) -> None:
-        """Applies the effect of a call of a built-in function such as `assert`, `array_push` or `define`."""
+        """Applies the effect of calling a built-in function such as `assert`, `array_push` or `define`."""
         if name == "assert":
             self.assume(nodes[0], holds=True)
         elif name in ("array_push", "array_unshift"):
@@ -144,31 +148,36 @@ class ExpressionWalker(NameWalker):
         raise NotImplementedError
 
     def on_member_call_expression(self, node: Node) -> Expr:
-        return self._method_call(self.field(node, "object"), node)
+        return self._record_method_call(self.field(node, "object"), node)
 
     on_nullsafe_member_call_expression = on_member_call_expression
 
     def on_scoped_call_expression(self, node: Node) -> Expr:
         scope = node.children[0]
         if self.class_ is not None and self.text(scope).lower() == "parent":
-            return self._method_call(self.make(Op.SUPER, self.class_), node)
-        return self._method_call(self.class_of(scope), node)
+            return self._record_method_call(self.make(Op.SUPER, self.class_), node)
+        return self._record_method_call(self.class_of(scope), node)
 
-    def _method_call(self, owner: Expr, node: Node) -> Expr:
+    def _record_method_call(self, owner: Expr, node: Node) -> Expr:
         name, argument_list = node.child_by_field_name("name"), node.child_by_field_name("arguments")
         if name is None or name.type != "name":
             self.visit(name)
-            return self._call(UNKNOWN, None, argument_list)
-        return self._call(self.member(owner, f"{self.text(name).lower()}()"), name, argument_list)
+            return self._record_call(UNKNOWN, None, argument_list)
+        return self._record_call(self.member(owner, f"{self.text(name).lower()}()"), name, argument_list)
 
-    def _call(self, callee: Expr, name: Node | None, argument_list: Node | None) -> Expr:
+    def _record_call(self, callee: Expr, name: Node | None, argument_list: Node | None) -> Expr:
         """Records a call and returns its result. For the first-class callable `f(...)`, it returns the callee."""
-        is_first_class = child_of_type(argument_list, "variadic_placeholder") is not None
+        is_first_class_callable = child_of_type(argument_list, "variadic_placeholder") is not None
         if name is not None:
-            self.use("references" if is_first_class else "calls", callee, name)
-        return callee if is_first_class else self.make(Op.CALL, callee, self.walk_arguments(callee, argument_list))
+            self.use("references" if is_first_class_callable else "calls", callee, name)
+        return (
+            callee
+            if is_first_class_callable
+            else self.make(Op.CALL, callee, self.walk_arguments(callee, argument_list))
+        )
 
     def walk_arguments(self, callee: Expr, argument_list: Node | None) -> Expr:
+        """Walks the arguments of a call, and returns them as one expression."""
         values: list[Expr] = []
         keywords: list[str] = []
         closures = []
@@ -220,7 +229,7 @@ class ExpressionWalker(NameWalker):
         items = [child for child in children(node) if child.child_count]
         values = [self.last_value(item) for item in items]
         is_list = all(item.child_count == 1 and item.children[0].type != "variadic_unpacking" for item in items)
-        # A pair such as `[$this, 'save']` may be a callable.
+        # A pair such as `[$this, 'save']` may be a callable, so it counts as a reference to that method.
         if is_list and len(items) == 2 and (method := self.string_literal(items[1].children[0])).isidentifier():
             owner = self.class_by_name("self") if self.text(items[0]) == "__CLASS__" else values[0]
             if owner not in (UNKNOWN, self.scalar):
@@ -256,12 +265,12 @@ class ExpressionWalker(NameWalker):
             return self.scalar
         if operator == "??":
             return self.union((self.visit(left), self.walk_branches([(None, right)])))
-        first = self.visit(left)
+        left_value = self.visit(left)
         if operator == "instanceof" and left is not None and right is not None:
-            self._record_instanceof(node, left, first, self.class_of(right))
+            self._record_instanceof(node, left, left_value, self.class_of(right))
             return self.scalar
-        second = self.visit(right)
-        return self.union((first, second)) if operator == "+" else self.scalar
+        right_value = self.visit(right)
+        return self.union((left_value, right_value)) if operator == "+" else self.scalar
 
     def _record_instanceof(self, condition: Node, subject: Node, value: Expr, class_: Expr) -> None:
         """Records the type test of an `instanceof` expression."""

@@ -14,7 +14,8 @@ from graphmind.syntax.facts import NULL, TYPE_PARAMETER, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.scopes import Frame, Scope
 from graphmind.syntax.visitor import child_of_type, children
 
-# A doc comment may have other comments below it, as long as they start within this many lines of the declaration.
+# Ordinary comments may lie between a doc comment and its declaration, if they start within this many lines of the
+# declaration.
 _MAX_LINES_AFTER_DOC = 4
 
 
@@ -46,7 +47,7 @@ class FunctionWalker(StatementWalker):
 
     @contextmanager
     def with_templates(self, owner: int, node: Node, doc_tags: list[Tag]) -> Iterator[None]:
-        """Declares the `@template` parameters and type aliases of a class or function, within a `with` statement."""
+        """Declares the `@template` parameters and type aliases of a class or function, until the `with` block ends."""
         outer = dict(self.templates)
         for tag in doc_tags:
             if tag.name in ("template", "template-covariant", "template-contravariant", "type", "import-type"):
@@ -78,6 +79,7 @@ class FunctionWalker(StatementWalker):
         self.scope, self.unreachable = outer, was_unreachable
 
     def walk_function(self, node: Node, function: int) -> None:
+        """Walks a function or a method, and records its parameters and its result."""
         definition, doc_tags = self.definitions[function], self.doc_tags(node)
         with self.with_templates(function, node, doc_tags), self.in_new_scope(function) as frame:
             self.field(node, "attributes")
@@ -94,7 +96,7 @@ class FunctionWalker(StatementWalker):
             definition.type = definition.value  # Returning `$this` is more precise than the declared type.
 
     def _inherit_parameter_types(self, method: int) -> None:
-        """Gives each untyped or plain `array` parameter the type that it has in the overridden method."""
+        """Gives a parameter its type from the overridden method, if its own type is missing or is just `array`."""
         for position, parameter in enumerate(self.definitions[method].parameters):
             if parameter.type in (UNKNOWN, self.builtin(ARRAY)) and not parameter.rest:
                 value = self.special(
@@ -103,15 +105,18 @@ class FunctionWalker(StatementWalker):
                 self.bind(f"${parameter.name}", value)
 
     def _inferred_result(self, frame: Frame) -> Expr:
-        """Returns what a walked function body returns, which is a generator if the body yields."""
+        """Returns the result of a function whose body has been walked. The result is a generator if the body yields."""
         if frame.yields:
             return self.builtin("generator", self.union(frame.yields))
         return self.union(frame.returns) if frame.returns else UNKNOWN
 
     def _bind_parameters(self, node: Node, doc_tags: list[Tag], expected: Expr = UNKNOWN) -> list[Parameter]:
-        """Declares a function's parameters and returns them. `expected` is a closure's expected type."""
-        pairs = (self.type_reader(tag.text).typed_variable() for tag in doc_tags if tag.name == "param")
-        documented = {name: value for value, name in pairs}
+        """Declares a function's parameters and returns them.
+
+        For a closure, `expected` is the callable type that the enclosing call expects, which supplies parameter types.
+        """
+        typed_names = (self.type_reader(tag.text).typed_variable() for tag in doc_tags if tag.name == "param")
+        documented = {name: value for value, name in typed_names}
         parameters = []
         for position, parameter_node in enumerate(children(child_of_type(node, "formal_parameters"))):
             name = parameter_node.child_by_field_name("name")
@@ -142,23 +147,23 @@ class FunctionWalker(StatementWalker):
     def on_anonymous_function(self, node: Node) -> Expr:
         expected, self.expected_closure_type = self.expected_closure_type, UNKNOWN
         outer, is_arrow = self.scope, node.type == "arrow_function"
-        captured = children(child_of_type(node, "anonymous_function_use_clause"))
-        copies = [UNKNOWN if capture.type == "by_ref" else self.visit(capture) for capture in captured]
+        captures = children(child_of_type(node, "anonymous_function_use_clause"))
+        captured_values = [UNKNOWN if capture.type == "by_ref" else self.visit(capture) for capture in captures]
         mark = self.begin_branch()
         with self.in_new_scope(outer.owner) as frame:
             if is_arrow:
                 self.scope.variables.update(outer.variables)
-            for capture, copy in zip(captured, copies, strict=True):
+            for capture, captured_value in zip(captures, captured_values, strict=True):
                 name = self.text(capture).lstrip("& ")
                 if capture.type == "by_ref":
                     self.scope.variables[name] = outer.variables.get(name) or self.declare(name, scope=outer)
                 else:
-                    self.bind(name, copy)
+                    self.bind(name, captured_value)
             inputs = tuple([parameter.type for parameter in self._bind_parameters(node, [], expected)])
             declared, value = self.field(node, "return_type"), self.field(node, "body")
             result = declared or (value if is_arrow and not frame.yields else self._inferred_result(frame))
-        # The closure may never run. So a variable that it captures by reference may keep its old value or take the
-        # assigned one.
+        # The closure may never run. So a variable that is captured by reference may afterwards hold either its old
+        # value or the value that the closure assigns.
         changes = self.changes_since(mark)
         self.end_branch(mark)
         self.join([changes, {}])

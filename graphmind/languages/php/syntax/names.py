@@ -1,8 +1,9 @@
 """Walks PHP's namespaces, `use` declarations and type declarations, and turns each name into a key.
 
-A name's key depends only on its own file. A key is a fully qualified name: `a\\b` for a class, `a\\b()` for a function
-and `a\\#B` for a constant. Keys are in lower case, except for a constant's own name. The keys of members are `name()`,
-`$name` and `NAME`.
+A key is the string by which the resolver looks up a definition, and can be worked out without reading any other file.
+It is the fully qualified name: `a\\b` for a class, `a\\b()` for a function and `a\\#B` for a constant. These keys are
+in lower case, except for the last part of a constant's key. Within a class, a method has the key `name()`, a property
+`$name`, and a constant `NAME`.
 """
 
 from __future__ import annotations
@@ -16,20 +17,21 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-# The bundled declarations of the standard library have these two classes. They stand for the values that are not
-# objects.
+# PHP's arrays and scalars are not objects. graphmind's declarations of the standard library model them as instances
+# of these two classes.
 ARRAY, SCALAR = "__array", "__scalar"
+# These node types hold the name of a class, a function or a constant.
 NAMES = ("name", "qualified_name", "relative_name", "relative_scope")
 
 _SCALARS = {"string", "int", "integer", "float", "double", "bool", "boolean", "resource", "scalar", "numeric", "number"}
-# These types add nothing to a union.
+# These types have no members, so they are all treated as null, which adds nothing to a union.
 _NULL_TYPES = {"null", "void", "never", "false", "true"}
 # These types are too general to say which members a value has.
 _GENERAL_TYPES = {"mixed", "object", "callable", "callback"}
 
 
 def key_of(kind: str, full_name: str) -> str:
-    """Returns the key of a fully qualified name, whose kind is `class`, `function` or `const`."""
+    """Returns the key of a fully qualified name. `kind` is `class`, `function` or `const`."""
     if kind == "const":
         namespace, separator, name = full_name.rpartition("\\")
         return f"{namespace.lower()}{separator}#{name}"
@@ -39,9 +41,9 @@ def key_of(kind: str, full_name: str) -> str:
 class NameWalker(Walker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
-        self.namespace = ""  # It ends in a backslash, unless it is the global namespace.
-        self.aliases: dict[str, str] = {}  # This maps the key of an imported name to its fully qualified name.
-        self.class_: int | None = None
+        self.namespace = ""  # This ends in a backslash, or is empty for the global namespace.
+        self.aliases: dict[str, str] = {}  # This maps the key of an imported short name to the fully qualified name.
+        self.class_: int | None = None  # This is the class that is being walked.
         self.parent_class: Expr = UNKNOWN
         self.scalar = self.builtin(SCALAR)
 

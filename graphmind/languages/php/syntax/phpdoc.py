@@ -1,4 +1,4 @@
-"""Parses the tags of PHPDoc comments, and the types that they give."""
+"""Parses the tags of PHPDoc comments, such as `@param`, and the types that are written in the tags."""
 
 from __future__ import annotations
 
@@ -12,11 +12,11 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 # A tag is read up to this many characters, so that a long description stays cheap.
 MAX_TAG = 2000
 
-_TAG = re.compile(r"(?:^|/\*)[ \t*]*@(phpstan-|psalm-)?([\w-]+)", re.MULTILINE)
-_MARGIN = re.compile(r"\n[ \t]*\*(?!/)|\*/\s*$")
+_TAG = re.compile(r"(?:^|/\*)[ \t*]*@(?P<tool_prefix>phpstan-|psalm-)?([\w-]+)", re.MULTILINE)
+_COMMENT_MARGIN = re.compile(r"\n[ \t]*\*(?!/)|\*/\s*$")
 _TOKEN = re.compile(r"""\s*(\$?[\w\\][\w\\-]*(?:::[\w*]+)?|'[^']*'|"[^"]*"|\[\]|\.\.\.|&(?=\$|\.)\.*|\S)""")
-_LISTS = {"list", "non-empty-list", "non-empty-array"}
-_CLOSERS = {"<": ">", "(": ")", "{": "}"}
+_LIST_TYPES = {"list", "non-empty-list", "non-empty-array"}
+_CLOSING_BRACKETS = {"<": ">", "(": ")", "{": "}"}
 
 
 class Tag(NamedTuple):
@@ -26,14 +26,18 @@ class Tag(NamedTuple):
 
 
 def parse_tags(comment: str) -> list[Tag]:
-    """Returns a comment's tags in order. PHPStan's and Psalm's tags come last, so that they override the others."""
+    """Returns a comment's tags in order.
+
+    Tags with the prefix `@phpstan-` or `@psalm-` are moved to the end, so that they override the plain tags.
+    """
     if "@" not in comment:
         return []
     matches = list(_TAG.finditer(comment))
     ends = [match.start() for match in matches[1:]] + [len(comment)]
-    ordered = sorted(zip(matches, ends, strict=False), key=lambda pair: bool(pair[0][1]))
+    ordered = sorted(zip(matches, ends, strict=False), key=lambda pair: bool(pair[0]["tool_prefix"]))
     return [
-        Tag(match[2], _MARGIN.sub(" ", comment[match.end() : end][:MAX_TAG]), match.end()) for match, end in ordered
+        Tag(match[2], _COMMENT_MARGIN.sub(" ", comment[match.end() : end][:MAX_TAG]), match.end())
+        for match, end in ordered
     ]
 
 
@@ -46,6 +50,7 @@ class TypeReader:
     def __init__(self, walker: NameWalker, templates: dict[str, Expr], text: str) -> None:
         self.walker, self.templates, self.text = walker, templates, text
         self._tokens: Iterator[re.Match[str]] = _TOKEN.finditer(text)
+        # These are the current token, whether a space precedes it, and its offset in the text.
         self.token, self.after_space, self.offset = "", False, 0
         self.take()
 
@@ -57,7 +62,7 @@ class TypeReader:
         return taken
 
     def accept(self, token: str) -> bool:
-        """Consumes the current token if it is this one, and returns whether it was."""
+        """Consumes the current token if it equals `token`, and returns whether it did."""
         return self.token == token and bool(self.take())
 
     def typed_variable(self) -> tuple[Expr, str]:
@@ -71,6 +76,7 @@ class TypeReader:
         return value, self.token if self.token.startswith("$") else ""
 
     def read(self) -> Expr:
+        """Parses one type, and returns a value of that type."""
         return self.walker.within_depth(self._parse_union)
 
     def _parse_union(self) -> Expr:
@@ -78,7 +84,8 @@ class TypeReader:
         while self.token == "|" or (self.token == "&" and not self.text.startswith(("$", "."), self.offset + 1)):
             is_intersection, value = self.take() == "&", self._parse_array_suffixes()
             values.append(self.walker.make(Op.MERGED, (values.pop(), value)) if is_intersection else value)
-        # `array|Foo[]` and `Collection|Foo[]` are older ways to say what a container holds.
+        # `array|Foo[]` and `Collection|Foo[]` are older ways to give the element type, so a plain `array`
+        # beside a typed array is dropped.
         plain_array = self.walker.builtin(ARRAY)
         if plain_array in values and any(map(self._is_typed_array, values)):
             values = [value for value in values if value != plain_array]
@@ -105,8 +112,8 @@ class TypeReader:
             return walker.scalar
         if not (name[:1].isalpha() or name[:1] in ("\\", "_")):
             return UNKNOWN
-        opener = self.take() if self.token in _CLOSERS and not self.after_space else ""
-        keys, values = self._parse_list(_CLOSERS[opener]) if opener else ([], [])
+        opener = self.take() if self.token in _CLOSING_BRACKETS and not self.after_space else ""
+        keys, values = self._parse_list(_CLOSING_BRACKETS[opener]) if opener else ([], [])
         if opener == "(":
             return walker.make(Op.SIGNATURE, tuple(values), self.read() if self.accept(":") else UNKNOWN)
         if opener == "{":
@@ -119,13 +126,13 @@ class TypeReader:
         walker = self.walker
         if name in self.templates:
             return self.templates[name]
-        if name in _LISTS or name in ("array", "iterable"):
+        if name in _LIST_TYPES or name in ("array", "iterable"):
             return walker.builtin("traversable" if name == "iterable" else ARRAY, *values[-1:])
         if name == "class-string" and values:
             return walker.make(Op.TYPE, values[0])
         if "-" in name:
             return walker.scalar if name.endswith(("-string", "-int", "-key")) else UNKNOWN
-        # A class may well be called `Resource` or `Number`.
+        # `Resource` and `Number` with a capital letter are likely to be classes, and not the built-in types.
         primitive = walker.primitive(name) if name.islower() or name.lower() not in ("resource", "number") else None
         return walker.instance(walker.class_by_name(name), values) if primitive is None else primitive
 
@@ -140,7 +147,10 @@ class TypeReader:
         return value if self.accept(")") else UNKNOWN
 
     def _parse_list(self, closer: str) -> tuple[list[str], list[Expr]]:
-        """Parses types up to a closing bracket, and returns their keys, as in an array shape, and the types."""
+        """Parses a list of types up to a closing bracket, and returns the keys and the types.
+
+        Only an array shape such as `array{id: int}` has keys. In any other list, each key is empty.
+        """
         keys, values = [], []
         while self.token and not self.accept(closer):
             key = ""

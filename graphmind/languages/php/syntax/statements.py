@@ -1,7 +1,7 @@
 """Walks PHP's assignments, includes and control flow. A variable's scope is its whole function.
 
-To publish a value is to let other files find it by a key. `special("name", ...)` makes an expression that the
-resolution rule `evaluate_name` evaluates later.
+To publish a value is to let other files find it by a key.
+`self.special("x", ...)` makes an expression that the resolver later evaluates with its method `evaluate_x`.
 """
 
 from __future__ import annotations
@@ -17,9 +17,10 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
 
-_PROPERTIES = ("member_access_expression", "scoped_property_access_expression")
-# An `include` longer than this many bytes is not evaluated, which bounds the recursion into its path.
-_MAX_PATH = 300
+_PROPERTY_NODES = ("member_access_expression", "scoped_property_access_expression")
+# The path of an `include` is worked out recursively. To bound the recursion, an `include` longer than this many bytes
+# is not followed.
+_MAX_INCLUDE_BYTES = 300
 
 
 class StatementWalker(ExpressionWalker):
@@ -30,12 +31,12 @@ class StatementWalker(ExpressionWalker):
 
     @cached_property
     def fields(self) -> dict[tuple[int, str], int]:
-        """Maps a class and a property's key to the property's definition."""
+        """Maps a class and a property's key, such as `$name`, to the property's definition."""
         return {}
 
     @cached_property
     def _var_comments(self) -> dict[str, tuple[Expr, int]]:
-        """Maps a variable to the type that a `@var` comment gives it, and the last row on which that applies.
+        """Maps a variable to the type that a `@var` comment gives it, and to the last row where that type applies.
 
         A comment that names no variable is stored under the empty string.
         """
@@ -48,7 +49,7 @@ class StatementWalker(ExpressionWalker):
         for tag in parse_tags(self.text(node)):
             if tag.name == "var":
                 value, name = self.type_reader(tag.text).typed_variable()
-                if value > NULL:
+                if value not in (UNKNOWN, NULL):
                     self._var_comments[name] = (value, node.end_point[0] + 1)
                     if name:
                         self.assign(self.scope.variables.get(name) or self.declare(name), value)
@@ -79,11 +80,11 @@ class StatementWalker(ExpressionWalker):
         kind = target.type
         if kind == "variable_name":
             name = self.text(target)
-            hinted_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
+            documented_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
             if last_row < target.start_point[0]:
-                hinted_type, last_row = self._var_comments.pop("", (UNKNOWN, -1))
-            self._assign_variable(name, hinted_type if last_row >= target.start_point[0] else value)
-        elif kind in _PROPERTIES:
+                documented_type, last_row = self._var_comments.pop("", (UNKNOWN, -1))
+            self._assign_variable(name, documented_type if last_row >= target.start_point[0] else value)
+        elif kind in _PROPERTY_NODES:
             self.forget_tests(self._assign_property(target, value))
         elif kind == "subscript_expression":
             self.visit_all(target.named_children[1:])
@@ -98,7 +99,7 @@ class StatementWalker(ExpressionWalker):
     def _assign_variable(self, name: str, value: Expr) -> None:
         variable = self.scope.variables.get(name) or self.declare(name)
         self.assign(variable, value)
-        # The variable is global if it is at the top level, or if a `global` statement has set its `named` flag.
+        # In PHP, only a `global` statement sets a variable's `named` flag. A top-level variable is global too.
         if variable.named or self.scope.container == 0:
             self.publish(f"global {name}", value)
 
@@ -129,13 +130,15 @@ class StatementWalker(ExpressionWalker):
         if is_own and self.class_ is not None and self.op(member) == Op.MEMBER:
             key = self.table[member][2]
             if (self.class_, key) not in self.fields:
-                # An ancestor may declare the property, so this hidden one only holds the assigned values.
+                # The class has not declared this property, but an ancestor may have. So the new property is hidden,
+                # and only collects the assigned values.
                 self.add_field(
                     self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
                 )
             self.add_value(self.fields[self.class_, key], value)
         elif self.op(member) == Op.MEMBER and value not in (NULL, self.scalar):
             _, owner, key = self.table[member]
+            # The property belongs to another object, so the write is published under `->name` for its class to find.
             self.publish(f"->{key[1:]}", self.make(Op.TUPLE, (owner, value)))
         return member
 
@@ -154,9 +157,11 @@ class StatementWalker(ExpressionWalker):
 
     def on_global_declaration(self, node: Node) -> Expr:
         for name in map(self.text, children(node)):
-            hinted_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
+            documented_type, last_row = self._var_comments.get(name, (UNKNOWN, -1))
             self.bind(
-                name, hinted_type if last_row >= node.start_point[0] else self.special("global", text=name), named=True
+                name,
+                documented_type if last_row >= node.start_point[0] else self.special("global", text=name),
+                named=True,
             )
         return UNKNOWN
 
@@ -168,7 +173,7 @@ class StatementWalker(ExpressionWalker):
 
     def on_include_expression(self, node: Node) -> Expr:
         self.visit_all(node.named_children)
-        path = self._constant_path(node.children[-1]) if node.end_byte - node.start_byte < _MAX_PATH else None
+        path = self._constant_path(node.children[-1]) if node.end_byte - node.start_byte < _MAX_INCLUDE_BYTES else None
         if path:
             file = self.special("included_file", text=path)
             self.add_import(node, path, file)
@@ -178,7 +183,10 @@ class StatementWalker(ExpressionWalker):
     on_include_once_expression = on_require_expression = on_require_once_expression = on_include_expression
 
     def _constant_path(self, node: Node) -> str | None:
-        """Returns the path that a constant expression gives, or else None. `./` stands for this file's folder."""
+        """Returns the path that a constant expression such as `__DIR__ . '/a.php'` gives, or else None.
+
+        In the result, `.` stands for this file's folder.
+        """
         parts, text = children(node), "".join(self.text(node).split()).lstrip("\\")
         if text in ("__DIR__", "dirname(__FILE__)"):
             return "."
@@ -235,7 +243,7 @@ class StatementWalker(ExpressionWalker):
         for case in children(node.child_by_field_name("body")):
             value = case.child_by_field_name("value")
             body = [part for part in case.named_children if part != value]
-            # If several labels share one body, the body cannot assume that the last label's test holds.
+            # If several `case` labels share one body, the last label's condition may be false inside that body.
             arms.append(
                 (None, partial(self._walk_statements, case.named_children))
                 if falls_through

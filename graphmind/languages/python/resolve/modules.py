@@ -1,6 +1,7 @@
 """Finds the file that a Python import refers to, and what a module exports.
 
-No interpreter is asked for `sys.path`, so the import roots are worked out from the folders and `pyproject.toml`.
+An import root is a folder that would be on `sys.path`. graphmind runs no interpreter, so it works out the import roots
+from the folders and `pyproject.toml`. A `Package` value is a namespace package: a folder without `__init__.py`.
 """
 
 from __future__ import annotations
@@ -36,41 +37,44 @@ class ModuleRules(Evaluator):
         if not folders:
             return UNKNOWN
         path = join(folders[0], *name.split("."))
-        return self._module_at_stem(path, package=not name) or (
+        return self._module_at_stem(path, package_only=not name) or (
             Package(".", path) if self.project.is_folder(path) else UNKNOWN
         )
 
-    def _module_at_stem(self, path: str, *, package: bool = False) -> Module | None:
-        """Return the package or module at a path that has no extension."""
+    def _module_at_stem(self, path: str, *, package_only: bool = False) -> Module | None:
+        """Return the package or module at a path that has no extension. With `package_only`, only a package counts."""
         files = [join(path, "__init__.py"), join(path, "__init__.pyi")]
-        files += [] if package else [path + ".py", path + ".pyi"]
+        files += [] if package_only else [path + ".py", path + ".pyi"]
         return next(filter(None, (self.module_at(file) for file in files)), None)
 
     def _absolute_module(self, folder: str, name: str) -> Value:
+        """Return the module that an absolute import in this folder refers to."""
         return self.memoize(("python module", folder, name), lambda: self._search_module(folder, name), UNKNOWN)
 
     def _search_module(self, folder: str, name: str) -> Value:
         parts = name.split(".")
         roots = self._import_roots(folder)
         if parts[0] in sys.stdlib_module_names:
-            # Only a module in the importer's first import root can shadow the standard library. That counts only if the
-            # importer is in a package or in the workspace's root folder.
+            # A workspace module shadows the standard library only if it lies in the importing file's first import root,
+            # and the importing file is in a package or in the workspace's root folder.
             own_root = roots[0] if self._is_package(folder) or not folder else None
             shadowing = None if own_root is None else self._module_at_stem(join(own_root, *parts))
             return shadowing or self._external_module(name)
         for root in roots:
             if module := self._module_at_stem(join(root, *parts)):
                 return module
+        # `pyproject.toml` may map a package to a folder of another name.
         mapped = self._package_folders().longest_prefix(name)
         if mapped and (module := self._module_at_stem(join(mapped.value, *parts[mapped.key.count(".") + 1 :]))):
             return module
+        # The workspace's root folder may itself be the package.
         if (
             self._is_package("")
             and parts[0] == self.project.name
             and (module := self._module_at_stem(join("", *parts[1:])))
         ):
             return module
-        # The module may belong to another project of the same repository, which is installed beside this one.
+        # The module may belong to another project in the same repository, if both projects are installed together.
         other_roots = [
             posixpath.dirname(path)
             for file_name in (parts[0], parts[0] + ".py")
@@ -91,7 +95,7 @@ class ModuleRules(Evaluator):
     def _is_source_root(self, folder: str) -> bool:
         """Say whether other projects are likely to import from a folder.
 
-        In any other folder, a file may have a library's name by coincidence.
+        In a folder that is not a source root, a file may share its name with a library by coincidence.
         """
         manifests = (join(folder, name) for name in ("pyproject.toml", "setup.py", "setup.cfg"))
         return posixpath.basename(folder) in ("src", "lib", "python") or any(map(self.project.is_file, manifests))
@@ -107,8 +111,8 @@ class ModuleRules(Evaluator):
             package_levels = [level for level, parent in enumerate(folders[:-1]) if self._is_package(parent)]
             outermost_package = max(package_levels, default=-1)
             roots = []
-            for above in folders[outermost_package + 1 :]:
-                roots += [join(above, root) for root in (*_USUAL_ROOTS, *self._declared_folders(above).get("", ()))]
+            for parent in folders[outermost_package + 1 :]:
+                roots += [join(parent, root) for root in (*_USUAL_ROOTS, *self._declared_folders(parent).get("", ()))]
             # A folder that is not a package holds scripts, which import their neighbours.
             roots += [parent for parent in folders[: outermost_package + 1] if not self._is_package(parent)]
             return tuple(dict.fromkeys(root for root in roots if self.project.is_folder(root)))
@@ -116,7 +120,10 @@ class ModuleRules(Evaluator):
         return self.memoize(("python roots", folder), compute, ())
 
     def _declared_folders(self, folder: str) -> dict[str, list[str]]:
-        """Map package prefixes to their folders, from `pyproject.toml`. The prefix "" lists the source roots."""
+        """Return the folders that `pyproject.toml` declares for each package name.
+
+        The empty name maps to the folders that it declares as import roots.
+        """
 
         def compute() -> dict[str, list[str]]:
             manifest = self.project.manifest(join(folder, "pyproject.toml"))
@@ -134,6 +141,8 @@ class ModuleRules(Evaluator):
         return self.memoize(("python manifest", folder), compute, {})
 
     def _package_folders(self) -> StringTrie:
+        """Map each package name that any `pyproject.toml` assigns a folder to that folder."""
+
         def compute() -> StringTrie:
             trie = StringTrie(separator=".")
             for folder in map(posixpath.dirname, self.project.paths_named("pyproject.toml")):
@@ -145,10 +154,12 @@ class ModuleRules(Evaluator):
         return self.memoize("python packages", compute, StringTrie())
 
     def _external_module(self, name: str) -> Value:
+        """Return graphmind's declarations of a standard-library module, or else an external value with this name."""
         unit = self.project.library("python", f"{name}.pyi")
         return Module(unit.symbols[0]) if unit else External(name)
 
     def package_member(self, package: Package, name: str) -> Value | None:
+        # A package from a relative import has the name ".", and its `origin` is its own folder.
         if package.name != ".":
             return self._absolute_module(package.origin, f"{package.name}.{name}")
         return self._module_in_folder(package.origin, name)
@@ -205,7 +216,8 @@ class ModuleRules(Evaluator):
     def evaluate_from_import(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Evaluate `from module import name`."""
         source = self.evaluate(unit, exprs[0])
-        # In a package's own `__init__.py`, `from . import tiles` is what makes `tiles` a member.
+        # In a package's own `__init__.py`, `from . import tiles` must find the submodule. An ordinary lookup would
+        # find the name that this very import binds.
         if (
             isinstance(source, Module)
             and source.symbol.unit is unit

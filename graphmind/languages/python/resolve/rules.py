@@ -1,4 +1,8 @@
-"""Resolves Python's classes, protocols such as iteration, and pytest fixtures. modules.py handles imports."""
+"""Resolves Python's classes, protocols such as iteration, and pytest fixtures. modules.py handles imports.
+
+The walker's `special("x", ...)` expressions are evaluated here, by the methods named `evaluate_x`. An external value is
+one that comes from outside the workspace.
+"""
 
 from __future__ import annotations
 
@@ -39,8 +43,19 @@ _MARKER_BASES = {"object", "Generic", "Protocol", "ABC"}
 _BUILTIN_CLASSES = {
     type_.__name__: type_ for type_ in (str, bytes, int, float, bool, list, dict, set, frozenset, tuple)
 }
-# These names need no import, though `builtins` may lack them: `site`, type checkers, Windows or Python 2 add them.
-_SITE_NAMES = {"exit", "quit", "help", "WindowsError", "reveal_type", "unicode", "basestring", "xrange", "long"}
+# These names need no import, but may be missing from `builtins` here. They come from the `site` module, type checkers,
+# Windows or Python 2.
+_EXTRA_BUILTIN_NAMES = {
+    "exit",
+    "quit",
+    "help",
+    "WindowsError",
+    "reveal_type",
+    "unicode",
+    "basestring",
+    "xrange",
+    "long",
+}
 
 
 class Rules(ModuleRules):
@@ -50,9 +65,9 @@ class Rules(ModuleRules):
     ordered_overloads = True
 
     def merge_declarations(self, values: Sequence[Value]) -> Value:
-        """Return a value that may be any one of a name's declarations, because only one of their branches runs.
+        """Return a value that may be any one of a name's declarations, such as those in an `if` and its `else`.
 
-        The fallback `name = None` after a failed import is left out, because no call is meant for it.
+        The fallback `name = None` after a failed import is left out, because no call is meant to reach the fallback.
         """
         values = [
             value for value in values if not (isinstance(value, Variable) and self.dereference(value) is NULL)
@@ -63,6 +78,7 @@ class Rules(ModuleRules):
         return union(values)
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
+        """Return the definitions that have this name on other platforms."""
         if not symbol.definition.flags & HAS_PLATFORM_VARIANT:
             return ()
         parent = self.parent(symbol)
@@ -77,7 +93,7 @@ class Rules(ModuleRules):
 
     def global_name(self, unit: SourceUnit, name: str) -> Value:
         builtin = self.builtin(name)
-        if builtin is None and (name in vars(builtins) or name in _SITE_NAMES) and name != "_":
+        if builtin is None and (name in vars(builtins) or name in _EXTRA_BUILTIN_NAMES) and name != "_":
             return External(name)
         return builtin or (External(name) if self.has_external_wildcard_import(self.symbol(unit, 0)) else UNKNOWN)
 
@@ -90,7 +106,7 @@ class Rules(ModuleRules):
         return External("", arguments)
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
-        """Treat a capitalised name as a class, which gives an external instance. A function may return anything."""
+        """Return an external instance if the callee's name is capitalised like a class, and otherwise unknown."""
         return EXTERNAL if callee.name.rpartition(".")[2][:1].isupper() else UNKNOWN
 
     # Classes.
@@ -99,21 +115,23 @@ class Rules(ModuleRules):
         if symbol.definition.type_parameters:
             return super().type_parameters(symbol)
         for base in symbol.definition.bases:
-            if symbol.unit.expressions[base][0] != Op.INSTANCE or symbol.unit.expressions[base][2]:
+            expression = symbol.unit.expressions[base]
+            may_have_type_arguments = expression[0] != Op.INSTANCE or expression[2]
+            if may_have_type_arguments:
                 break
         else:
-            return ()  # No base is given a type argument.
+            return ()
 
         def compute() -> tuple[Symbol, ...]:
-            # `Generic[...]` gives the order; without it, the bases do.
+            # The parameters are in the order of `Generic[...]` or `Protocol[...]`, or else in that of the other bases.
             bases = sorted(super(Rules, self).bases(symbol), key=lambda base: not _is_marker_base(base))
             return tuple(dict.fromkeys([parameter for base in bases for parameter in type_parameters_in(base)]))
 
         return self.memoize(("type parameters", symbol), compute, ())
 
     def possibly_overriding_keys(self, class_: Symbol, container: Symbol, keys: list[str]) -> list[str]:
-        # `container` is the class itself or one of its bases. If it is a base, its own ancestors are skipped, because
-        # those overrides are recorded for that base.
+        # `container` declares the members in `keys`, and is the class itself or one of its bases. The ancestors of a
+        # base are skipped, because the overrides between a base and its ancestors are recorded for the base.
         skipped = set(map(ancestor_key, self.ancestors(container))) if container is not class_ else {class_}
         ancestors = [ancestor for ancestor in self.ancestors(class_) if ancestor_key(ancestor) not in skipped]
         classes = [ancestor.symbol for ancestor in ancestors if isinstance(ancestor, Instance)]
@@ -124,10 +142,13 @@ class Rules(ModuleRules):
         return [base for base in super().bases(class_) if not _is_marker_base(base)]
 
     def linearise(self, chains: list[list[Value]]) -> list[Value]:
-        """Merge the chains in Python's C3 order. External bases cannot be told apart, so they go last."""
+        """Merge the ancestor lists of a class's bases in Python's C3 order.
+
+        External and unknown ancestors go last, because they cannot be told from one another.
+        """
         if len(chains) < 2:
             return chains[0] if chains else []
-        opaque = [ancestor for chain in chains for ancestor in chain if not isinstance(ancestor, Instance)]
+        unordered = [ancestor for chain in chains for ancestor in chain if not isinstance(ancestor, Instance)]
         chains = [[ancestor for ancestor in chain if isinstance(ancestor, Instance)] for chain in chains]
         pending = [*chains, [chain[0] for chain in chains if chain]]
         order: list[Value] = []
@@ -139,7 +160,7 @@ class Rules(ModuleRules):
                 [ancestor for ancestor in chain if ancestor_key(ancestor) is not ancestor_key(head)]
                 for chain in pending
             ]
-        return order + list(dict.fromkeys(opaque))
+        return order + list(dict.fromkeys(unordered))
 
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         field = None
@@ -156,7 +177,8 @@ class Rules(ModuleRules):
             if field is None and member is not None:
                 if variable is None or variable.kind != "field":
                     return member
-                # Assigning to a field does not undo the type or the property that a base declares for it.
+                # This field has no declared type. The search goes on, because a base may declare a type or a property
+                # for the same name.
                 field = member
         return field
 
@@ -165,7 +187,7 @@ class Rules(ModuleRules):
             class_name = ancestor.symbol.definition.name
             if class_name in _BUILTIN_CLASSES:
                 return hasattr(_BUILTIN_CLASSES[class_name], name)
-            # graphmind's description of a standard class sets `__closed__` if it lists all the members.
+            # graphmind's declaration of a standard-library class has the marker `__closed__` if no member is left out.
             return not self.declared_member(ancestor.symbol, "__closed__")
         return isinstance(ancestor, External)
 
@@ -182,7 +204,7 @@ class Rules(ModuleRules):
         return member
 
     def construct(self, type_: Value, arguments: Arguments) -> Value:
-        """Return an instance of the class, unless its `__new__` declares that it returns something else."""
+        """Return an instance of the class, or else the different type that its `__new__` is declared to return."""
         new_method = self.declared_member(type_.symbol, "__new__") if isinstance(type_, Instance) else None
         if isinstance(new_method, Function) and len(new_method.symbols) == 1 and new_method.symbols[0].definition.type:
             result = self.type_of(new_method.symbols[0])
@@ -206,9 +228,9 @@ class Rules(ModuleRules):
             may_be_descriptor = not value.symbol.unit.external or value.symbol.definition.name == "property"
             getter = self.find_member(value, "__get__") if may_be_descriptor and definition.kind == "field" else None
             if isinstance(getter, Function):
-                through_type = isinstance(variable.receiver, Type)
+                is_read_on_class = isinstance(variable.receiver, Type)
                 getter_arguments = (
-                    (NULL, variable.receiver) if through_type else (variable.receiver, Type(variable.receiver))
+                    (NULL, variable.receiver) if is_read_on_class else (variable.receiver, Type(variable.receiver))
                 )
                 return self.call(getter, Arguments(getter_arguments))
         return value
@@ -223,12 +245,12 @@ class Rules(ModuleRules):
             return declared
         narrowed = []
         for option in options(value):
-            fitting = [type_ for type_ in options(declared) if self.is_subtype(option, type_)]
-            if not fitting or not isinstance(option, Instance):
+            matching_types = [type_ for type_ in options(declared) if self.is_subtype(option, type_)]
+            if not matching_types or not isinstance(option, Instance):
                 return declared
-            is_same_class = option.symbol.unit.external or ancestor_key(fitting[0]) is option.symbol
-            is_generic = isinstance(fitting[0], Instance) and fitting[0].arguments
-            narrowed.append(fitting[0] if is_same_class and is_generic else option)
+            is_same_class = option.symbol.unit.external or ancestor_key(matching_types[0]) is option.symbol
+            is_generic = isinstance(matching_types[0], Instance) and matching_types[0].arguments
+            narrowed.append(matching_types[0] if is_same_class and is_generic else option)
         return union(narrowed)
 
     # Protocols.
@@ -242,8 +264,8 @@ class Rules(ModuleRules):
                 and not member.symbols[0].unit.external
             ):
                 iterator = self.invoke(iterable, method)
-                step = "__next__" if method == "__iter__" else "__anext__"
-                return self.type_argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, step))
+                next_method = "__next__" if method == "__iter__" else "__anext__"
+                return self.type_argument_as(iterator, "Iterable") or self.awaited(self.invoke(iterator, next_method))
         return super().element_type(iterable)
 
     def corresponding_parts(self, expected: Value, actual: Value) -> list[tuple[Value, Value]]:
@@ -288,25 +310,25 @@ class Rules(ModuleRules):
     def evaluate_integer_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], digits: str) -> Value:
         """Evaluate `container[0]`, with a literal number."""
 
-        def pick(container: Value) -> Value:
+        def subscript_of(container: Value) -> Value:
             if isinstance(container, Tuple) or self.type_argument_as(container, "NamedTuple"):
                 return self.unpacked_item(container, int(digits))
             return self.subscript(container, Arguments([self.builtin_instance("int")]))
 
-        return self.map_options(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], subscript_of)
 
     def evaluate_string_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Evaluate `container["key"]`, with a literal string."""
 
-        def pick(container: Value) -> Value:
+        def subscript_of(container: Value) -> Value:
             if self.type_argument_as(container, "TypedDict"):
                 return self.dereference(self.member(container, key))
             return self.subscript(container, Arguments([self.builtin_instance("str")]))
 
-        return self.map_options(unit, exprs[0], pick)
+        return self.map_options(unit, exprs[0], subscript_of)
 
     def evaluate_type_guard(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Return the type that a function tests its argument for, if it is declared as a type guard."""
+        """Return `T` for a function that is declared to return `TypeGuard[T]` or `TypeIs[T]`, and otherwise unknown."""
         guard = self.evaluate(unit, exprs[0])
         tested = self.declared_member(guard.symbols[-1], "guards") if isinstance(guard, Function) else None
         return UNKNOWN if tested is None or type_parameters_in(tested) else tested
@@ -329,6 +351,7 @@ class Rules(ModuleRules):
         return self.map_options(unit, exprs[0], self._context_value)
 
     def _context_value(self, manager: Value) -> Value:
+        """Return the result of entering a context manager."""
         if manager == EXTERNAL:
             return manager
         if isinstance(self.find_member(manager, "__enter__"), Function):
@@ -355,8 +378,8 @@ class Rules(ModuleRules):
     def evaluate_augmented_assignment(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         """Return a variable's value after an augmented assignment, such as `+=`."""
         before, added = self.evaluate_all(unit, exprs)
-        numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
-        return added if numeric and added != before else before
+        is_numeric = isinstance(before, Instance) and before.symbol.definition.name in ("int", "float")
+        return added if is_numeric and added != before else before
 
     def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
         class_ = self.evaluate(unit, exprs[0])
@@ -372,9 +395,10 @@ class Rules(ModuleRules):
         scopes = [container, self.module_at(unit.path)]
         scopes += self.memoize(("conftests", unit.folder), lambda: self._conftests(unit.folder), ())
         for scope in filter(None, scopes):
+            # The walker stores a function with `@fixture(name="x")` as the member `fixture x`.
             renamed = self.find_member(scope, f"fixture {name}")
             fixture = renamed if isinstance(renamed, Function) else self.find_member(scope, name)
-            # A fixture that asks for its own name gets the one further out.
+            # A fixture with a parameter of its own name gets the fixture of that name from an outer scope.
             is_requester = (
                 isinstance(requester, Function)
                 and isinstance(fixture, Function)

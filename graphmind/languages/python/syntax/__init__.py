@@ -1,9 +1,9 @@
-"""Walks Python files.
+"""Walks the syntax tree of a Python file, and records its definitions and its uses of names.
 
-Five modules each add one subclass to the walker. From the base up, they are `expressions`, `annotations`,
-`assignments`, `statements` (imports and control flow) and `definitions` (classes and functions). `static_conditions`
-decides tests of the platform and the version, and `import_guards` finds the imports that do not run when the module
-loads.
+The walker is a chain of five subclasses, each in its own module. Starting with the base class, the modules are
+`expressions`, `annotations`, `assignments`, `statements` (imports and control flow) and `definitions` (classes and
+functions). `static_conditions` decides conditions on the platform and the Python version. `import_guards` finds the
+imports that do not run when their module loads.
 """
 
 from graphmind.languages.python.syntax.assignments import FIXTURE, HAS_PLATFORM_VARIANT, INSTANCE_ATTRIBUTE

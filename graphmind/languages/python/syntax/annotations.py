@@ -1,4 +1,7 @@
-"""Walks Python's type annotations, forward references and `# type:` comments. Each becomes a value of its type."""
+"""Walks Python's type annotations, forward references and `# type:` comments.
+
+An annotation is recorded as a value of the type that it names. For example, `Cart` becomes an instance of `Cart`.
+"""
 
 from __future__ import annotations
 
@@ -16,21 +19,21 @@ _MAX_TYPE_BYTES = 1000
 
 
 class AnnotationWalker(ExpressionWalker):
-    def annotation(self, node: Node | None, kind: str = "references") -> Expr:
+    def read_annotation(self, node: Node | None, kind: str = "references") -> Expr:
         return UNKNOWN if node is None else self.within_depth(self._walk_annotation, node, kind)
 
     def _walk_annotation(self, node: Node, kind: str) -> Expr:
         node_type = node.type
         parts = [] if node_type in ("identifier", "attribute") else children(node)
         if node_type in ("type", "parenthesized_expression") and parts:
-            return self.annotation(parts[0], kind)
+            return self.read_annotation(parts[0], kind)
         if node_type in ("identifier", "attribute"):
             value, name = self.visit_use(node, kind), self.last_name(node)
             if name == "Self" and self.scope.receiver:
                 return self.scope.receiver
             return UNKNOWN if name in ("Any", "Final", "TypeAlias", "ClassVar") else self.instance(value)
         if node_type in ("union_type", "binary_operator"):
-            return self.union([self.annotation(part) for part in parts])
+            return self.union([self.read_annotation(part) for part in parts])
         if node_type in ("generic_type", "subscript") and len(parts) > 1:
             return self._subscripted_type(
                 parts[0], children(parts[1]) if node_type == "generic_type" else parts[1:], kind
@@ -41,17 +44,18 @@ class AnnotationWalker(ExpressionWalker):
         return value if node_type == "none" else self.instance(value)
 
     def _subscripted_type(self, head: Node, nodes: list[Node], kind: str) -> Expr:
+        """Returns a value of a type such as `list[int]`, where `head` is `list` and `nodes` are the type arguments."""
         name, generic = self.last_name(head), self.visit_use(head, kind)
         nodes = [node.children[0] if node.type == "type" else node for node in nodes]
         if name == "Literal":
             return self.union(self.visit_all(nodes))
         if name in TYPE_WRAPPERS and nodes:
             self.visit_all(nodes[1:])
-            return self.annotation(nodes[0])
+            return self.read_annotation(nodes[0])
         if name == "Callable" and len(nodes) == 2:
-            parameter_types = tuple([self.annotation(parameter) for parameter in children(nodes[0])])
-            return self.make(Op.SIGNATURE, parameter_types, self.annotation(nodes[1]))
-        values = [self.annotation(node) for node in nodes]
+            parameter_types = tuple([self.read_annotation(parameter) for parameter in children(nodes[0])])
+            return self.make(Op.SIGNATURE, parameter_types, self.read_annotation(nodes[1]))
+        values = [self.read_annotation(node) for node in nodes]
         if name == "Union":
             return self.union(values)
         if name in ("Type", "type") and values:
@@ -61,7 +65,10 @@ class AnnotationWalker(ExpressionWalker):
         return self.instance(generic, values)
 
     def _forward_reference(self, content: Node | None) -> Expr:
-        """Returns the type in a forward reference. It is parsed in place, so that its names keep their positions."""
+        """Returns the type in a forward reference such as `"Cart"`.
+
+        The string is parsed where it lies in the file, so that the names in it keep their positions.
+        """
         return UNKNOWN if content is None else self._parse_type(content.range)
 
     def type_comment(self, statement: Node) -> Expr:
@@ -77,4 +84,4 @@ class AnnotationWalker(ExpressionWalker):
         if span.end_byte - span.start_byte > _MAX_TYPE_BYTES:
             return UNKNOWN
         root = Parser(self.grammar, included_ranges=[span]).parse(self.source).root_node
-        return UNKNOWN if root.has_error or root.child_count != 1 else self.annotation(root.children[0])
+        return UNKNOWN if root.has_error or root.child_count != 1 else self.read_annotation(root.children[0])

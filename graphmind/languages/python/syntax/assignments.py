@@ -1,7 +1,8 @@
 """Walks Python's assignment statements, and defines the variables, fields and type aliases that they bind.
 
-A container is the module or class that a name is a member of. Code is read as it would run on Linux, so a branch for
-another platform is one such as `if sys.platform == "win32"`.
+A container is the module or class that a name is a member of. Definitions are numbered, and 0 is the module itself.
+Code is read as it would run on Linux, so `if sys.platform == "win32"` starts what is here called a branch for another
+platform.
 """
 
 from __future__ import annotations
@@ -16,13 +17,13 @@ from graphmind.syntax.facts import ALIAS, NULL, TYPE_PARAMETER, UNKNOWN, Expr, F
 from graphmind.syntax.scopes import Frame, Scope, Variable
 from graphmind.syntax.visitor import child_of_type, children
 
-SEQUENCES = {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"}
-_SPLATS = {"list_splat_pattern", "list_splat"}
+SEQUENCE_NODES = {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list", "expression_list"}
+_SPLAT_NODES = {"list_splat_pattern", "list_splat"}
 
 
 # These are bits of a definition's flags.
 FIXTURE = Flag.LANGUAGE  # The function is a pytest fixture.
-HAS_PLATFORM_VARIANT = Flag.LANGUAGE << 1  # Another platform defines this name too, stored as `variant <name>`.
+HAS_PLATFORM_VARIANT = Flag.LANGUAGE << 1  # A branch for another platform defines the same name.
 INSTANCE_ATTRIBUTE = Flag.LANGUAGE << 2  # The field is set only on instances, so it is never a descriptor.
 
 _TYPING_CALL = re.compile(rb"(?:\w+\.)?(?:TypeVar|ParamSpec|TypeVarTuple|NewType)\s*\(")
@@ -39,7 +40,7 @@ class AssignmentWalker(AnnotationWalker):
 
     @cached_property
     def member_definitions(self) -> dict[tuple[int, str], int]:
-        """Maps a container and a name to the definition of that module variable or field."""
+        """Maps a container and a name to the definition of the module variable or field with that name."""
         return {}
 
     @cached_property
@@ -65,7 +66,8 @@ class AssignmentWalker(AnnotationWalker):
     def rebind(self, name: str, value: Expr, member: Expr = UNKNOWN) -> None:
         """Binds a name to a definition or an import. Outside any branch, this replaces the name's earlier meaning.
 
-        In a module or class, other code sees `member` if it is given, and otherwise `value`.
+        In a module or class, the name also becomes a member. The member's value is `member` if that argument is given,
+        and otherwise `value`.
         """
         scope = self.binding_scope()
         variable = self.find_or_declare(name, scope)
@@ -84,15 +86,16 @@ class AssignmentWalker(AnnotationWalker):
     def add_other_platform_members(self) -> None:
         """Adds the members that other platforms' branches define.
 
-        If the container already has a member of that name, the new one is stored as `variant <name>`.
+        If the container already has a member of the same name, the other platform's member is stored as `variant
+        <name>`.
         """
-        taken = {
+        already_defined = {
             (container, name)
             for container, name, _ in self.other_platform_members
             if name in self.definitions[container].members
         }
         for container, name, value in self.other_platform_members:
-            if (container, name) not in taken:
+            if (container, name) not in already_defined:
                 self.add_member(container, name, value)
                 continue
             self.add_member(container, f"variant {name}", value)
@@ -104,7 +107,7 @@ class AssignmentWalker(AnnotationWalker):
         parts = node.children
         target = parts[0]
         right: Node | None
-        if len(parts) == 3 and parts[1].type == "=":  # The usual case needs no slow look-up by field name.
+        if len(parts) == 3 and parts[1].type == "=":  # A plain `a = b` skips the slow lookup by field name.
             right, annotation = parts[-1], None
         else:
             right, annotation = node.child_by_field_name("right"), node.child_by_field_name("type")
@@ -117,13 +120,13 @@ class AssignmentWalker(AnnotationWalker):
             if typing_function == "NewType":
                 return self._define_new_type(target, node, right)
             if annotation is not None and self.text(annotation).endswith("TypeAlias"):
-                self.annotation(annotation)
+                self.read_annotation(annotation)
                 return self._define_alias(target, node, right)
             if self.scope.container == 0 and self.text(target) == "__all__":
                 self._record_dunder_all(right, replace=True)
-        declared = self.annotation(annotation) if annotation else self.type_comment(node)
+        declared = self.read_annotation(annotation) if annotation else self.type_comment(node)
         value = NULL if right is None else self.visit(right)
-        self._store(target, value, declared, node)
+        self._assign_to(target, value, declared, node)
         return value
 
     def on_augmented_assignment(self, node: Node) -> Expr:
@@ -132,7 +135,7 @@ class AssignmentWalker(AnnotationWalker):
             self._record_dunder_all(right, replace=False)
         before, added = self.visit(target), self.visit(right)
         if target.type == "identifier" and self.scope.container is None:
-            self._store(target, self.special("augmented_assignment", before, added), UNKNOWN, node)
+            self._assign_to(target, self.special("augmented_assignment", before, added), UNKNOWN, node)
         return UNKNOWN
 
     def _record_dunder_all(self, names: Node, *, replace: bool) -> None:
@@ -141,36 +144,41 @@ class AssignmentWalker(AnnotationWalker):
         if replace and not self.open_branches:
             for key in [key for key in members if key.startswith("__all__ ")]:
                 del members[key]
-        items = children(names) if names.type in SEQUENCES else [names]
+        items = children(names) if names.type in SEQUENCE_NODES else [names]
         for item in items:
             name = self.text(child_of_type(item, "string_content")) if item.type == "string" else "*"
             members[f"__all__ {name}"] = [NULL]
 
-    def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
-        self.within_depth(self._store, target, value, UNKNOWN, target, fresh)
+    def assign_to(self, target: Node, value: Expr, *, shadows: bool = False) -> None:
+        self.within_depth(self._assign_to, target, value, UNKNOWN, target, shadows)
 
-    def _store(self, target: Node, value: Expr, declared: Expr, extent: Node, fresh: bool = False) -> None:
+    def _assign_to(self, target: Node, value: Expr, declared: Expr, extent: Node, shadows: bool = False) -> None:
+        """Assigns to a target.
+
+        `declared` is the annotated type. If the assignment creates a definition, `extent` is the node that the
+        definition spans.
+        """
         kind = target.type
         if kind == "identifier":
-            if fresh:
+            if shadows:
                 self.bind(self.text(target), value)
             else:
-                self._store_name(target, value, declared, extent)
+                self._assign_name(target, value, declared, extent)
         elif kind == "attribute":
-            self._store_attribute(target, value, declared, extent)
-        elif kind in SEQUENCES:
+            self._assign_attribute(target, value, declared, extent)
+        elif kind in SEQUENCE_NODES:
             after_splat = False
             for position, part in enumerate(children(target)):
-                after_splat |= part.type in _SPLATS
+                after_splat |= part.type in _SPLAT_NODES
                 item = self.make(Op.ELEMENT, value) if after_splat else self.make(Op.ITEM, value, position)
-                self.within_depth(self._store, part, item, UNKNOWN, extent, fresh)
-        elif kind in (*_SPLATS, "parenthesized_expression", "as_pattern_target"):
+                self.within_depth(self._assign_to, part, item, UNKNOWN, extent, shadows)
+        elif kind in (*_SPLAT_NODES, "parenthesized_expression", "as_pattern_target"):
             for part in children(target):
-                self.store(part, self.builtin("list", value) if kind in _SPLATS else value, fresh=fresh)
+                self.assign_to(part, self.builtin("list", value) if kind in _SPLAT_NODES else value, shadows=shadows)
         else:
             self.visit(target)
 
-    def _store_name(self, target: Node, value: Expr, declared: Expr, extent: Node) -> None:
+    def _assign_name(self, target: Node, value: Expr, declared: Expr, extent: Node) -> None:
         name, scope = self.text(target), self.binding_scope()
         if (scope.frame, name) in self.global_names:
             self.add_member(0, name, self.reference(self._assign_member(0, target, value, declared, extent)))
@@ -184,8 +192,8 @@ class AssignmentWalker(AnnotationWalker):
                 declared, value = self.instance(self.reference(scope.container)), UNKNOWN
             definition = self._assign_member(scope.container, target, value, declared, extent)
             declared = self.definitions[definition].type
-            held = self.make(Op.ASSIGNED, declared, value) if declared else value
-            self.rebind(name, self.make(Op.HELD, definition, held), self.reference(definition))
+            current_value = self.make(Op.ASSIGNED, declared, value) if declared else value
+            self.rebind(name, self.make(Op.HELD, definition, current_value), self.reference(definition))
 
     def _is_manual_decoration(self, variable: Variable | None, value: Expr) -> bool:
         """Returns whether an assignment decorates a function by hand, as `view = login_required(view)` does.
@@ -198,7 +206,7 @@ class AssignmentWalker(AnnotationWalker):
         return variable.current in arguments
 
     def _assign_member(self, container: int, name: Node, value: Expr, declared: Expr, extent: Node) -> int:
-        """Adds a value to a module variable or a field, and returns its definition. The first assignment defines it."""
+        """Adds a value to a module variable or a field, and returns its definition, which is created if it is new."""
         key = (container, self.text(name))
         definition = self.member_definitions.get(key)
         if definition is None:
@@ -212,9 +220,10 @@ class AssignmentWalker(AnnotationWalker):
         self.definitions[definition].type = self.definitions[definition].type or declared
         return definition
 
-    def _store_attribute(self, target: Node, value: Expr, declared: Expr, extent: Node) -> None:
+    def _assign_attribute(self, target: Node, value: Expr, declared: Expr, extent: Node) -> None:
+        """Assigns to `owner.name`. If the owner is `self` or `cls`, the first such assignment defines a field."""
         name, use_count = target.children[-1], len(self.uses)
-        member = self.attribute(target, "references")
+        member = self.read_attribute(target, "references")
         self.forget_tests(member)
         if self.op(member) != Op.MEMBER:
             return
@@ -231,7 +240,7 @@ class AssignmentWalker(AnnotationWalker):
         container, text = owner[1], self.text(name)
         if is_new := (container, text) not in self.member_definitions:
             if text in self.definitions[container].members:
-                return  # It is a property or a method.
+                return  # The class already has a property or a method of this name.
             # The first assignment is the field's definition, and must not also count as a use.
             del self.uses[max(use_count, len(self.uses) - 1) :]
         field = self._assign_member(container, name, value, declared, extent)
@@ -246,7 +255,7 @@ class AssignmentWalker(AnnotationWalker):
         self.visit_use(call.children[0], "calls")
         for argument in children(call.child_by_field_name("arguments"))[1:]:
             if self.text(argument.child_by_field_name("name")) == "bound":
-                self.definitions[definition].type = self.annotation(argument.child_by_field_name("value"))
+                self.definitions[definition].type = self.read_annotation(argument.child_by_field_name("value"))
             else:
                 self.visit(argument)
         self.rebind(self.text(name), self.reference(definition))
@@ -258,7 +267,7 @@ class AssignmentWalker(AnnotationWalker):
         self.push().owner = class_
         self.visit_use(call.children[0], "calls")
         bases = children(call.child_by_field_name("arguments"))[1:]
-        self.definitions[class_].bases = [self.annotation(base, "extends") for base in bases]
+        self.definitions[class_].bases = [self.read_annotation(base, "extends") for base in bases]
         self.pop()
         self.rebind(self.text(name), self.reference(class_))
         return UNKNOWN
@@ -268,7 +277,7 @@ class AssignmentWalker(AnnotationWalker):
         self.rebind(self.text(name), self.reference(definition))
         self.push().owner = definition
         self.declare_type_parameters(parameters, definition)
-        self.definitions[definition].type = self.annotation(target)
+        self.definitions[definition].type = self.read_annotation(target)
         self.pop()
         return UNKNOWN
 
@@ -283,7 +292,7 @@ class AssignmentWalker(AnnotationWalker):
             while name.type != "identifier" and (parts := children(name)):
                 name, bound = parts[0], parts[1] if len(parts) > 1 else bound
             parameter = self.define(TYPE_PARAMETER, name, parameter_node, flags=Flag.HIDDEN, parent=owner)
-            self.definitions[parameter].type = self.annotation(bound)
+            self.definitions[parameter].type = self.read_annotation(bound)
             self.definitions[owner].type_parameters.append(parameter)
             self.bind(self.text(name), self.reference(parameter), named=True)
 
@@ -295,6 +304,6 @@ class AssignmentWalker(AnnotationWalker):
     def on_nonlocal_statement(self, node: Node) -> Expr:
         for name in map(self.text, children(node)):
             if outer := self.find(name):
-                shared = self.declare(name, outer[0].declared)
-                shared.current, shared.assigned = self.read(*outer), outer[0].assigned
+                alias = self.declare(name, outer[0].declared)
+                alias.current, alias.assigned = self.read(*outer), outer[0].assigned
         return UNKNOWN

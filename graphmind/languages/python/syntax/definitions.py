@@ -21,8 +21,8 @@ _AUTOUSE = re.compile(r"\bautouse\s*=\s*True")
 _FUNCTION_KINDS = frozenset({"function", "method", "property"})
 _REST_KINDS = {"list_splat_pattern": ParameterKind.REST, "dictionary_splat_pattern": ParameterKind.KEYWORD_REST}
 _IMPLICIT_CLASS_METHODS = {"__new__", "__init_subclass__", "__class_getitem__"}
-# Each overload of a function stores a list of those before it, which takes quadratic space. Past this many, the
-# overloads share one list that is filled in at the end of the file.
+# Each overload of a function stores a list of the earlier overloads, which takes quadratic space. So the overloads
+# beyond this number share one list, which is filled in at the end of the file.
 _MAX_LISTED_OVERLOADS = 16
 
 
@@ -32,14 +32,15 @@ class DefinitionWalker(StatementWalker):
 
     @cached_property
     def _overloads(self) -> dict[tuple[int, str], list[int]]:
-        """Maps a parent and a name to the `@overload` signatures whose implementation has not been seen yet."""
+        """Maps a parent definition and a function name to the `@overload` signatures that await an implementation."""
         return {}
 
     @cached_property
-    def _long_overload_runs(self) -> dict[int, tuple[Expr, list[int]]]:
-        """Maps the first signature of each function with very many overloads to a placeholder and all its signatures.
+    def _long_overload_lists(self) -> dict[int, tuple[Expr, list[int]]]:
+        """Tracks the functions that have more than `_MAX_LISTED_OVERLOADS` overloads.
 
-        `finish` fills the placeholder with the merged signatures.
+        Each key is a function's first signature. Its value is a placeholder expression and the list of all the
+        signatures. `finish` fills the placeholder with the merged signatures.
         """
         return {}
 
@@ -71,7 +72,7 @@ class DefinitionWalker(StatementWalker):
         self.add_other_platform_members()
         for signatures in self._overloads.values():
             self.merge_overloads(signatures, signatures[0])
-        for group, functions in self._long_overload_runs.values():
+        for group, functions in self._long_overload_lists.values():
             self.fill(group, self.make(Op.MERGED, tuple(map(self.reference, functions))))
 
     def _docstring(self, body: Node | None) -> str:
@@ -110,7 +111,7 @@ class DefinitionWalker(StatementWalker):
         self.declare_type_parameters(node.child_by_field_name("type_parameters"), class_)
         for base in children(node.child_by_field_name("superclasses")):
             if base.type != "keyword_argument":
-                self.definitions[class_].bases.append(self.annotation(base, "extends"))
+                self.definitions[class_].bases.append(self.read_annotation(base, "extends"))
                 if base.type in ("call", "list_splat"):
                     self.outlines[class_].flags |= NodeFlag.HAS_COMPUTED_BASE
                 if self.last_name(base).endswith(("Enum", "Flag", "Choices")):
@@ -140,7 +141,7 @@ class DefinitionWalker(StatementWalker):
         decorator_names = set(map(self.last_name, decorators or ()))
         kind, flags, receiver = self._classify_method(name, decorator_names) if container else ("function", 0, UNKNOWN)
         if container and name.startswith("__") and not name.endswith("__"):
-            flags |= Flag.PRIVATE  # Python mangles such a name, so no subclass overrides it.
+            flags |= Flag.PRIVATE  # Python mangles a name like `__load`, so no subclass can override it.
         if "fixture" in decorator_names:
             flags |= FIXTURE
         signature, doc = self._signature_text(node), self._docstring(body)
@@ -165,17 +166,17 @@ class DefinitionWalker(StatementWalker):
         self.pop()
 
         if flags & FIXTURE and (renamed := _FIXTURE_NAME.search(" ".join(map(self.text, decorators or ())))):
+            # `@fixture(name="x")` is stored as the member `fixture x`, where the resolver looks for it.
             self.add_member(container or 0, f"fixture {renamed[1]}", self.reference(function))
-        # A setter, a deleter or a `singledispatch` implementation does not rebind the name, which still refers to the
-        # earlier function.
+        # After a setter, a deleter or a `singledispatch` implementation, the name still refers to the earlier function.
         if not decorator_names & {"setter", "deleter"} and not (name == "_" and "register" in decorator_names):
             self._bind_function(function, overload="overload" in decorator_names)
         return UNKNOWN
 
     def _declare_return_type(self, function: int, return_type: Node) -> None:
-        """Records a function's return type. For a type guard, the tested type becomes the member `guards`."""
+        """Records a function's return type. For `TypeGuard[T]`, `T` is stored as the function's member `guards`."""
         self.has_annotations = True
-        result = self.annotation(return_type)
+        result = self.read_annotation(return_type)
         if "TypeGuard[" in self.text(return_type) or "TypeIs[" in self.text(return_type):
             self.add_member(function, "guards", result)
             result = self.builtin("bool")
@@ -193,7 +194,7 @@ class DefinitionWalker(StatementWalker):
         return kind, Flag.RECEIVER, receiver
 
     def _bind_function(self, function: int, *, overload: bool) -> None:
-        """Binds a function's name to it, together with the `@overload` signatures that precede it."""
+        """Binds a name to a function, merged with the `@overload` signatures that precede the function."""
         definition = self.definitions[function]
         if not overload and not self._overloads:
             self.rebind(definition.name, self.reference(function))
@@ -206,9 +207,9 @@ class DefinitionWalker(StatementWalker):
         elif len(signatures) < _MAX_LISTED_OVERLOADS:
             group = self.make(Op.MERGED, tuple(map(self.reference, (*signatures, function))))
         else:
-            if signatures[0] not in self._long_overload_runs:
-                self._long_overload_runs[signatures[0]] = self.placeholder(), signatures
-            group = self._long_overload_runs[signatures[0]][0]
+            if signatures[0] not in self._long_overload_lists:
+                self._long_overload_lists[signatures[0]] = self.placeholder(), signatures
+            group = self._long_overload_lists[signatures[0]][0]
         self.rebind(definition.name, group)
         signatures.append(function)
         if not overload:
@@ -216,7 +217,10 @@ class DefinitionWalker(StatementWalker):
             del self._overloads[definition.parent, definition.name]
 
     def _parametrized_names(self, decorators: list[Node] | None) -> set[str]:
-        """Returns every word in the `parametrize` and `given` decorators. A parameter named there is not a fixture."""
+        """Returns every word in the `parametrize` and `given` decorators.
+
+        A parameter with such a name gets its value from the decorator, and so is not a fixture.
+        """
         if not decorators:
             return set()
         calls = [decorator for decorator in decorators if self.last_name(decorator) in ("parametrize", "given")]
@@ -227,8 +231,8 @@ class DefinitionWalker(StatementWalker):
     ) -> list[tuple[str, Expr, Expr]]:
         """Records a function's parameters, and returns the name, declared type and initial value of each.
 
-        `parametrized` is None unless pytest calls the function. If pytest does, each parameter that is not in
-        `parametrized` is a fixture.
+        For a pytest test or fixture, `parametrized` holds the names that decorators supply, and any other required
+        parameter is a fixture. For all other functions, `parametrized` is None.
         """
         parameters: list[tuple[str, Expr, Expr]] = []
         formatted: list[str] = []
@@ -241,7 +245,7 @@ class DefinitionWalker(StatementWalker):
                         kind = ParameterKind.KEYWORD_ONLY
                     continue
                 name, default = parameter.named_children[0], parameter.child_by_field_name("value")
-                declared = self.annotation(parameter.child_by_field_name("type"))
+                declared = self.read_annotation(parameter.child_by_field_name("type"))
             text, value = self.text(name).lstrip("* "), self.visit(default)
             if receiver and not parameters and name.type == "identifier":
                 parameters.append((text, UNKNOWN, receiver))
@@ -262,7 +266,7 @@ class DefinitionWalker(StatementWalker):
                 fixture = self.special("fixture", self.reference(container or 0), self.reference(function), text=text)
                 value = self.special("fixture_value", self.use("references", fixture, name))
             else:
-                # A default is only one of the things that a caller may pass.
+                # A caller may pass something other than the default, so the value is partly unknown.
                 value = self.union((UNKNOWN, value))
             parameters.append((text, declared, value))
         self.outlines[function].parameters = " ".join(formatted)

@@ -1,4 +1,8 @@
-"""Walks Python's expressions: names, attributes, calls, operators, literals and comprehensions."""
+"""Walks Python's expressions: names, attributes, calls, operators, literals and comprehensions.
+
+`self.special("x", ...)` makes an expression that the resolver later evaluates with its method `evaluate_x`. To narrow a
+variable is to give it a more specific type after a check such as `isinstance`.
+"""
 
 from __future__ import annotations
 
@@ -12,20 +16,21 @@ from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 from graphmind.syntax.walker import Walker
 
-# These special forms of `typing` stand for the type in their first argument.
+# Each of these wrappers is treated as the type in its first argument, so `Optional[Cart]` is treated as `Cart`.
 TYPE_WRAPPERS = {"Optional", "Annotated", "ClassVar", "Final", "Required", "NotRequired", "ReadOnly", "InitVar"}
 TYPE_WRAPPERS |= {"TypeGuard", "TypeIs"}
 _TYPING_FORMS = {*TYPE_WRAPPERS, "Union", "Callable", "Type", "type", "Tuple", "tuple", "Literal"}
-_MODELLED_BUILTINS = {"super", "type", "isinstance", "issubclass"}
+# `on_call` handles calls of these built-in functions itself.
+_SPECIAL_BUILTINS = {"super", "type", "isinstance", "issubclass"}
 _COMPREHENSIONS = {"list_comprehension": "list", "set_comprehension": "set", "generator_expression": "Generator"}
 _OPERATORS = {"+": "__add__", "-": "__sub__", "*": "__mul__", "/": "__truediv__", "%": "__mod__", "|": "__or__"}
 _OPERATORS |= {"&": "__and__", "@": "__matmul__", "//": "__floordiv__", "**": "__pow__", "^": "__xor__"}
 _OPERATORS |= {"<<": "__lshift__", ">>": "__rshift__"}
 # This matches a class's name. It distinguishes `Rack[Saw]()`, which has type arguments, from `HANDLERS[kind]()`.
 _CLASS_NAME = re.compile(r"_*[A-Z]\w*[a-z]")
-# Longer text before a dot is unlikely to be a local name, so it is not copied to look it up.
+# If the text before a dot is this long, it is unlikely to be a local variable, so the quick lookup is skipped.
 _MAX_LOCAL_NAME = 40
-# A tuple up to this length keeps a type for each position. A longer one has one element type.
+# A tuple up to this length keeps a type for each position. A longer tuple has a single element type.
 _MAX_TUPLE = 16
 
 
@@ -36,14 +41,17 @@ class ExpressionWalker(Walker):
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
-        # This has one character for each byte, so that ASCII text can be sliced by offset without decoding.
+        # Latin-1 gives one character for each byte, so ASCII names can be sliced out of this string by byte offset.
         self._characters = source.decode("latin-1")
 
-    def store(self, target: Node, value: Expr, *, fresh: bool = False) -> None:
-        """Assigns to a name, an attribute or a target list. `fresh` starts new variables, as a comprehension does."""
+    def assign_to(self, target: Node, value: Expr, *, shadows: bool = False) -> None:
+        """Assigns to a name, an attribute or a target list.
+
+        With `shadows`, each name becomes a new variable, as in a comprehension.
+        """
         raise NotImplementedError
 
-    def annotation(self, node: Node | None, kind: str = "references") -> Expr:
+    def read_annotation(self, node: Node | None, kind: str = "references") -> Expr:
         """Returns a value of the type that an annotation names."""
         raise NotImplementedError
 
@@ -60,10 +68,10 @@ class ExpressionWalker(Walker):
         if node is not None and node.type == "identifier":
             return self.read_name(node, kind)
         if node is not None and node.type == "attribute":
-            return self.attribute(node, kind)
+            return self.read_attribute(node, kind)
         return self.visit(node)
 
-    # Names and attributes are half of all that is walked, so their usual cases are inlined for speed.
+    # Names and attributes make up half of the walked nodes, so the next methods inline their usual cases for speed.
 
     def on_identifier(self, node: Node) -> Expr:
         name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
@@ -78,10 +86,10 @@ class ExpressionWalker(Walker):
         return value
 
     def on_attribute(self, node: Node) -> Expr:
-        member = self.attribute(node, "references")
+        member = self.read_attribute(node, "references")
         return self.narrowed(member) if self.scope.frame.narrowed_members else member
 
-    def attribute(self, node: Node, kind: str) -> Expr:
+    def read_attribute(self, node: Node, kind: str) -> Expr:
         """Returns the value of `owner.name`, and records a use of the given kind."""
         # `local.name` is read from the text, because creating its two child nodes is the slowest step.
         characters, start, end = self._characters, node.start_byte, node.end_byte
@@ -110,22 +118,22 @@ class ExpressionWalker(Walker):
         use_count = len(self.uses)
         callee_type = function.type
         if callee_type == "attribute":
-            callee = self.attribute(function, "calls")
+            callee = self.read_attribute(function, "calls")
             name = self.uses[-1].name if len(self.uses) > use_count else ""
         elif callee_type == "subscript" and _CLASS_NAME.match(self.last_name(function.children[0])):
-            callee, name = self.make(Op.TYPE, self.annotation(function, "calls")), ""
+            callee, name = self.make(Op.TYPE, self.read_annotation(function, "calls")), ""
         else:
             callee = self.read_name(function, "calls") if callee_type == "identifier" else self.visit(function)
             name = self.uses[-1].name if len(self.uses) > use_count else ""
         nodes = children(argument_list) if argument_list.type == "argument_list" else [argument_list]
         if name == "cast" and len(nodes) == 2:
-            cast = self.annotation(nodes[0])
+            cast = self.read_annotation(nodes[0])
             self.visit(nodes[1])
             return cast
         values, keywords = self._walk_arguments(callee, nodes)
         if name == "__new__" and values:
             return self.instance(values[0])
-        if name in _MODELLED_BUILTINS and callee_type == "identifier" and self.op(callee) == Op.NAME:
+        if name in _SPECIAL_BUILTINS and callee_type == "identifier" and self.op(callee) == Op.NAME:
             if name == "super":
                 return self._super_value(values)
             if name == "type" and len(values) == 1:
@@ -135,7 +143,7 @@ class ExpressionWalker(Walker):
                 self.record_type_test(
                     node, nodes[0], values[0], tested if name == "isinstance" else self.make(Op.TYPE, tested)
                 )
-        # A function with such a name may be a `TypeGuard`, which the resolver checks.
+        # A function whose name starts with `is` may be a type guard. The resolver checks its return type later.
         if len(values) == 1 and name.startswith(("is", "_is")) and nodes[0].type == "identifier":
             self.record_type_test(node, nodes[0], values[0], self.special("type_guard", callee))
         arguments = self.make(Op.ARGUMENTS, tuple(values), tuple(keywords) if any(keywords) else (), ())
@@ -168,6 +176,7 @@ class ExpressionWalker(Walker):
         return values, keywords
 
     def _super_value(self, values: list[Expr]) -> Expr:
+        """Returns the value of a call of `super` with these arguments."""
         if values and self.op(values[0]) != Op.TYPE:
             return self.special("super", values[0])
         receiver = self.table[self.scope.receiver]
@@ -189,13 +198,14 @@ class ExpressionWalker(Walker):
     def on_subscript(self, node: Node) -> Expr:
         owner, *indexes = children(node)
         if self.last_name(owner) in _TYPING_FORMS:
-            return self.make(Op.TYPE, self.annotation(node))
+            return self.make(Op.TYPE, self.read_annotation(node))
         container, values = self.visit(owner), self.visit_all(indexes)
         if len(indexes) == 1 and indexes[0].type == "slice":
             return self.special("slice", container)
         if len(indexes) == 1 and indexes[0].type == "integer" and (digits := self.text(indexes[0])[:6]).isdecimal():
             return self.special("integer_subscript", container, text=digits)
-        # Only a declared type can be a `TypedDict`, so a file without annotations does not record its keys.
+        # A string key matters only for a `TypedDict`, which needs an annotation. So keys are recorded only in a file
+        # that has annotations.
         if len(indexes) == 1 and indexes[0].type == "string" and self.has_annotations:
             return self.special("string_subscript", container, text=self.text(indexes[0])[1:-1][:100])
         return self.make(Op.INDEX, container, self.arguments(values))
@@ -255,7 +265,7 @@ class ExpressionWalker(Walker):
 
     def on_named_expression(self, node: Node) -> Expr:
         value = self.field(node, "value")
-        self.store(node.children[0], value)
+        self.assign_to(node.children[0], value)
         return value
 
     def on_await(self, node: Node) -> Expr:
@@ -275,15 +285,15 @@ class ExpressionWalker(Walker):
         return self.make(Op.ELEMENT, self.last_value(node))
 
     def on_list(self, node: Node) -> Expr:
-        return self._container("list" if node.type == "list" else "set", self.visit_all(node.named_children))
+        return self._container_value("list" if node.type == "list" else "set", self.visit_all(node.named_children))
 
     def on_tuple(self, node: Node) -> Expr:
         values = self.visit_all(node.named_children)
         if len(values) > _MAX_TUPLE or child_of_type(node, "list_splat"):
-            return self._container("tuple", values)
+            return self._container_value("tuple", values)
         return self.make(Op.TUPLE, tuple(values))
 
-    def _container(self, name: str, values: list[Expr]) -> Expr:
+    def _container_value(self, name: str, values: list[Expr]) -> Expr:
         return self.builtin(name, self.union(values)) if values else self.builtin(name)
 
     def on_dictionary(self, node: Node) -> Expr:
@@ -301,7 +311,7 @@ class ExpressionWalker(Walker):
         mark = self.begin_branch()
         for clause in clauses:
             if clause.type == "for_in_clause" and (target := clause.child_by_field_name("left")):
-                self.store(target, self.make(Op.ELEMENT, self.field(clause, "right")), fresh=True)
+                self.assign_to(target, self.make(Op.ELEMENT, self.field(clause, "right")), shadows=True)
             else:
                 self.visit(clause)
                 self.assume(next(iter(children(clause)), None), holds=True)

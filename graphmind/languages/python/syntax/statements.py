@@ -6,15 +6,15 @@ from functools import partial
 
 from tree_sitter import Node
 
-from graphmind.languages.python.syntax.assignments import SEQUENCES, AssignmentWalker
+from graphmind.languages.python.syntax.assignments import SEQUENCE_NODES, AssignmentWalker
 from graphmind.languages.python.syntax.import_guards import guarded_timing
 from graphmind.languages.python.syntax.static_conditions import static_truth
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.scopes import Changes, Scope
 from graphmind.syntax.visitor import child_of_type, children
 
-_CONTAINERS = {"list", "tuple", "set", "dictionary", "pair"}
-_LITERALS = {"integer", "float", "true", "false", "none", "comment"}
+_COLLECTION_NODES = {"list", "tuple", "set", "dictionary", "pair"}
+_LITERAL_NODES = {"integer", "float", "true", "false", "none", "comment"}
 # The fast walk of discarded values recurses only this deep, and then leaves the rest to `visit`.
 _MAX_DISCARDED_DEPTH = 20
 
@@ -33,7 +33,7 @@ class StatementWalker(AssignmentWalker):
     def _walk_discarded(self, nodes: list[Node], depth: int) -> None:
         """Records the uses in expressions whose values are discarded, without building those values.
 
-        This is faster than `visit`, and such calls make up most of a test file.
+        This is faster than `visit`. It matters because a test file consists mostly of calls whose results are unused.
         """
         for node in nodes:
             kind = node.type
@@ -54,20 +54,20 @@ class StatementWalker(AssignmentWalker):
                 ):
                     self.visit(node)
                 else:
-                    self.attribute(callee, "calls")
+                    self.read_attribute(callee, "calls")
                     self._walk_discarded(argument_list.named_children, depth + 1)
             elif kind == "keyword_argument":
                 self._walk_discarded(node.named_children[1:], depth + 1)
-            elif kind in _CONTAINERS:
+            elif kind in _COLLECTION_NODES:
                 self._walk_discarded(node.named_children, depth + 1)
-            elif kind not in _LITERALS:
+            elif kind not in _LITERAL_NODES:
                 self.visit(node)
 
     def _needs_values(self, callee: Node, argument_list: Node) -> bool:
-        """Returns whether a call needs the full walk.
+        """Returns whether a call must be walked by `visit`, even though its result is unused.
 
-        It does if it has a lambda, which gets its types from the other arguments, or if it is a `cast`, which takes a
-        type.
+        That is so if an argument is a lambda, because the lambda gets its types from the other arguments. It is also so
+        for `cast`, because the first argument is a type.
         """
         if self.source.find(b"lambda", argument_list.start_byte, argument_list.end_byte) >= 0:
             return True
@@ -96,10 +96,10 @@ class StatementWalker(AssignmentWalker):
             self.definitions[0].wildcards.append(module)
         for item in node.children_by_field_name("name"):
             name, alias = item.child_by_field_name("name") or item, item.child_by_field_name("alias")
-            text, renamed = self.text(name), self.text(alias)
+            text, alias_text = self.text(name), self.text(alias)
             value = self.special("from_import", module, text=text)
-            self.add_import(node, path, module, text, renamed or None, value, timing=timing)
-            self.rebind(renamed if alias else text, self.use("imports", value, name, called=text))
+            self.add_import(node, path, module, text, alias_text or None, value, timing=timing)
+            self.rebind(alias_text if alias else text, self.use("imports", value, name, called=text))
         return UNKNOWN
 
     on_future_import_statement = AssignmentWalker.skip
@@ -109,9 +109,11 @@ class StatementWalker(AssignmentWalker):
     def on_if_statement(self, node: Node) -> Expr:
         clauses = [node, *node.children_by_field_name("alternative")]
         arms = [(clause.child_by_field_name("condition"), child_of_type(clause, "block")) for clause in clauses]
-        # These arms can run on this platform. A condition of None means that the arm is taken for certain.
+        # An arm is a condition and its block. These arms can run on Linux, the platform that graphmind assumes. A
+        # condition of None means that the arm runs whenever it is reached.
         reachable_arms: list[tuple[Node | None, Node | None]] = []
-        # Inside a function, both sides of a platform test continue to the same code, so both are walked as usual.
+        # A platform condition is decided only in a module or class body. Inside a function, the code that follows may
+        # run after either arm, so both arms are walked as usual.
         decide_statically = self.scope.container is not None or self.last_name(arms[0][0]) == "TYPE_CHECKING"
         for condition, body in arms:
             holds = static_truth(self.source, condition) if decide_statically or condition is None else None
@@ -130,7 +132,7 @@ class StatementWalker(AssignmentWalker):
     def _walk_other_platform(self, condition: Node | None, body: Node | None) -> None:
         """Walks a branch that runs only on another platform.
 
-        Inside the branch, a name refers to the branch's own definition. Outside it, this platform's definition is
+        Inside the branch, a name refers to the branch's own definition. Outside the branch, the definition for Linux is
         preferred.
         """
         outer, was_unreachable, start = self.scope, self.unreachable, len(self.other_platform_members)
@@ -138,8 +140,8 @@ class StatementWalker(AssignmentWalker):
         previous_container, self.other_platform_container = self.other_platform_container, outer.container
         branch_scope = Scope(outer.outer, outer.frame)
         if outer.container == 0:
-            # Name lookups from a function skip the module's scope. The branch's names therefore go into an extra scope
-            # around the module's, where the branch's functions find them.
+            # A name lookup from inside a function skips the module's scope. So the branch's names go into an extra
+            # scope outside the module's scope, where the functions of the branch can find them.
             self.scope = Scope(branch_scope, outer.frame)
             self.scope.container, self.scope.variables = 0, outer.variables
         self.visit(condition)
@@ -155,7 +157,7 @@ class StatementWalker(AssignmentWalker):
     def on_for_statement(self, node: Node) -> Expr:
         element = self.make(Op.ELEMENT, self.field(node, "right"))
         if target := node.child_by_field_name("left"):
-            self.store(target, element)
+            self.assign_to(target, element)
         return self.on_while_statement(node)
 
     def on_while_statement(self, node: Node) -> Expr:
@@ -163,18 +165,18 @@ class StatementWalker(AssignmentWalker):
         else_clause = node.child_by_field_name("alternative")
         if else_clause is None:
             return self.walk_loop(condition, body)
-        # Every way out of the loop but `break` passes through `else`.
+        # The `else` clause runs unless the loop ends with `break`.
         start, was_unreachable = self.begin_branch(), self.unreachable
-        ends: list[Changes] = []
-        self.scope.frame.loops.append((start, ends))
+        exits: list[Changes] = []
+        self.scope.frame.loops.append((start, exits))
         self.walk_branches([(condition, body)])
         self.scope.frame.loops.pop()
         self.visit(else_clause)
         if not self.unreachable:
-            ends.append(self.changes_since(start))
+            exits.append(self.changes_since(start))
         self.end_branch(start)
-        self.join(ends)
-        self.unreachable = was_unreachable or not ends
+        self.join(exits)
+        self.unreachable = was_unreachable or not exits
         return UNKNOWN
 
     def on_try_statement(self, node: Node) -> Expr:
@@ -182,10 +184,10 @@ class StatementWalker(AssignmentWalker):
         try_and_else = [part for part in parts if part.type in ("block", "else_clause")]
         handlers = [(None, part) for part in parts if part.type not in ("block", "else_clause", "finally_clause")]
 
-        def run() -> None:
+        def walk_try_and_else() -> None:
             self.visit_all(try_and_else)
 
-        self.walk_branches([(None, run), *handlers], exhaustive=True)
+        self.walk_branches([(None, walk_try_and_else), *handlers], exhaustive=True)
         self.visit(child_of_type(node, "finally_clause"))
         return UNKNOWN
 
@@ -195,7 +197,7 @@ class StatementWalker(AssignmentWalker):
             value = self.instance(value)
         else:
             value = self.special("with_target", value)
-        self.store(node.children[-1], value)
+        self.assign_to(node.children[-1], value)
         return UNKNOWN
 
     def on_match_statement(self, node: Node) -> Expr:
@@ -215,11 +217,11 @@ class StatementWalker(AssignmentWalker):
                 self.set_current(local[0], matched)
 
     def _walk_pattern(self, node: Node, value: Expr) -> Expr:
-        """Binds the names that a pattern captures, and returns the subject's value as the pattern narrows it."""
+        """Binds the names that a pattern captures, and returns the subject's value, narrowed to the matched type."""
         kind, parts = node.type, children(node)
         walk_subpattern = partial(self.within_depth, self._walk_pattern)
         if kind == "identifier" or (kind == "dotted_name" and len(parts) == 1):
-            self.store(parts[0] if parts else node, value)
+            self.assign_to(parts[0] if parts else node, value)
         elif kind == "dotted_name":
             self._read_dotted_name(parts)
         elif kind == "class_pattern":
@@ -237,7 +239,7 @@ class StatementWalker(AssignmentWalker):
             return self.union([walk_subpattern(part, value) for part in parts])
         else:
             for position, part in enumerate(parts):
-                walk_subpattern(part, self.make(Op.ITEM, value, position) if kind in SEQUENCES else UNKNOWN)
+                walk_subpattern(part, self.make(Op.ITEM, value, position) if kind in SEQUENCE_NODES else UNKNOWN)
         return value
 
     def _read_dotted_name(self, names: list[Node]) -> Expr:

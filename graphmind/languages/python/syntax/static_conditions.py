@@ -30,7 +30,10 @@ _PLATFORM = re.compile(r"(sys\.platform|os\.name)(==|!=|\.startswith\()[\"'](\w+
 
 
 def static_truth(source: bytes, condition: Node | None) -> bool | None:
-    """Returns whether a condition holds, or None if only running the program would tell. An `else` always holds."""
+    """Returns whether a condition holds, or None if only running the program would tell.
+
+    An `else` is passed as the condition None, and always holds.
+    """
     if condition is None:
         return True
     start, end = condition.start_byte, condition.end_byte
@@ -41,10 +44,10 @@ def static_truth(source: bytes, condition: Node | None) -> bool | None:
         if condition.type == "not_operator":
             return None if not values or values[0] is None else not values[0]
         # One true operand decides an `or`, and one false operand decides an `and`.
-        decisive = any(part.type == "or" for part in condition.children)
-        if decisive in values:
-            return decisive
-        return None if None in values else not decisive
+        deciding_value = any(part.type == "or" for part in condition.children)
+        if deciding_value in values:
+            return deciding_value
+        return None if None in values else not deciding_value
     return _decide_comparison("".join(source[start:end].decode().split()))
 
 
@@ -56,6 +59,6 @@ def _decide_comparison(text: str) -> bool | None:
         return bool(_COMPARISONS.get(match[2], str.startswith)(value, match[3]))
     if match := _VERSION.fullmatch(text):
         compared_parts = {None: 3, "[:2]": 2}.get(match[1], 1)
-        running = sys.version_info[:compared_parts]
-        return bool(_COMPARISONS[match[2]](running, tuple(map(int, match[3].split(",")))))
+        running_version = sys.version_info[:compared_parts]
+        return bool(_COMPARISONS[match[2]](running_version, tuple(map(int, match[3].split(",")))))
     return None

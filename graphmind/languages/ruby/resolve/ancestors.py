@@ -1,6 +1,7 @@
 """Orders the superclasses and mixins of a Ruby class, as `Module#ancestors` does.
 
-An opening is one `class` or `module` body. A class may have many, and the primary opening represents it.
+Ruby lets a class be reopened, so a class may have many `class` or `module` bodies. Each body is called a part, and the
+primary part stands for the whole class.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ LookupStep = tuple[Value, str]
 
 class AncestorRules(ConstantRules):
     def class_values(self, class_: Symbol, key: str) -> list[Value]:
-        """Returns the distinct values that a class stores under a key, across all its openings."""
+        """Returns the distinct values that all the parts of a class store under a key, such as `keys.INCLUDE`."""
 
         def collect() -> list[Value]:
             parts = self.parts_declaring(class_, key)
@@ -39,7 +40,7 @@ class AncestorRules(ConstantRules):
             parents = self.class_values(class_, keys.SUPERCLASS) or [self.builtin_instance("Object")]
             parent = _as_ancestor_type(parents[0]) if len(parents) == 1 else UNKNOWN
             if class_.definition.flags & keys.REOPENED:
-                parent = EXTERNAL
+                parent = EXTERNAL  # The workspace only adds to this class, as in `Foo.class_eval`.
             if not isinstance(parent, Instance):
                 return (own, parent, self.builtin_instance("Object"))
             return (own, parent, *self.superclasses(parent.symbol)[1:MAX_ANCESTORS])
@@ -56,8 +57,8 @@ class AncestorRules(ConstantRules):
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def compute() -> tuple[Value, ...]:
-            # The first two superclasses are used, so that `Object` is still an ancestor if the first is unknown or
-            # external.
+            # Both the superclass and the next class in the chain are used. That keeps `Object` as an ancestor when the
+            # superclass is unknown or external.
             from_superclass = self._lookup_order(self.superclasses(class_)[1:3][::-1])
             prepended, included = (
                 self._lookup_order(self.class_values(class_, key)) for key in (keys.PREPEND, keys.INCLUDE)
@@ -69,7 +70,7 @@ class AncestorRules(ConstantRules):
         return self.memoize(("ancestors", class_), compute, (Instance(class_),))
 
     def _singleton_steps(self, class_: Symbol) -> Sequence[LookupStep]:
-        """Returns the steps through which a method that is called on the class itself is looked up."""
+        """Returns the places, in order, in which Ruby looks for a method that is called on the class itself."""
 
         def compute() -> list[LookupStep]:
             steps: list[LookupStep] = []
@@ -89,8 +90,8 @@ class AncestorRules(ConstantRules):
             if isinstance(module, Instance) and not module.symbol.unit.external:
                 extensions += self.class_values(module.symbol, keys.EXTEND_INCLUDERS)
                 class_methods = self.find_constant(self.full_name(module.symbol), "ClassMethods")
-                # By convention, a module that extends `ActiveSupport::Concern` gives its `ClassMethods` to its
-                # includers.
+                # By convention, a module that extends `ActiveSupport::Concern` adds the methods of its nested
+                # `ClassMethods` module to each class that includes it.
                 if isinstance(class_methods, Type) and self.class_values(module.symbol, keys.EXTEND):
                     extensions.append(class_methods.of)
             elif not isinstance(module, Instance):
@@ -99,6 +100,7 @@ class AncestorRules(ConstantRules):
 
 
 def _as_ancestor_type(value: Value) -> Value:
+    """Normalises a superclass or a mixin to an instance of its class, or else to `EXTERNAL` or `UNKNOWN`."""
     if isinstance(value, Instance):
         return Instance(value.symbol, value.arguments)
     return EXTERNAL if isinstance(value, External) else UNKNOWN

@@ -1,10 +1,12 @@
 """Resolves Ruby's constants and `require` calls.
 
-A constant is found by its full name in any file, as an autoloader would find it. Each file publishes its constants: it
-lists them under keys by which other files find them (see `ruby/syntax/keys.py`).
+A constant is found by its full name in any file, as an autoloader would find it. Each file publishes its constants,
+which means that it lists them under keys for other files to look up. `A::B` is the key of a constant, `A::B#` marks a
+body that adds members to `A::B`, and `A::` marks a definition written as `A::Name`.
 
-An opening is one `class` or `module` body. A class may have many, and the primary opening represents it. A clone is one
-of several checked-out projects that a workspace may hold side by side.
+Ruby lets a class be reopened, so a class may have many `class` or `module` bodies. Each body is called a part, and the
+primary part stands for the whole class. A clone is one of several checked-out projects that a workspace may hold side
+by side.
 """
 
 from __future__ import annotations
@@ -33,8 +35,8 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import CLASS_KINDS, Expr
 
-# The search through `require` stops at this many files, because the requiring file's results depend on every file that
-# is searched.
+# The search through `require` calls stops at this many files. The requiring file depends on every searched file, and
+# may have to be resolved again when one of those files changes.
 _MAX_REQUIRED_FILES = 200
 
 # A folder with one of these names is assumed to be on `$LOAD_PATH`.
@@ -66,7 +68,7 @@ class ConstantRules(Evaluator):
             written_path = next((path.name for path in paths if isinstance(path, Package)), None)
             if written_path is None:
                 return _qualified_name(self.full_name(parent), symbol.definition.name)
-            # In `class A::B`, the first segment is looked up lexically. In `class ::B`, it is empty.
+            # In `class A::B`, the first segment is looked up lexically. In `class ::B`, the first segment is empty.
             first_segment = written_path.partition("::")[0]
             for scope in self._nesting(parent):
                 if first_segment and self._is_published(_qualified_name(self.full_name(scope), first_segment)):
@@ -76,6 +78,7 @@ class ConstantRules(Evaluator):
         return self.memoize(("full name", symbol), compute, "")
 
     def evaluate_path(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Wraps the text of a path such as `A::B` in a value, which `full_name` reads."""
         return Package(text)
 
     def _is_published(self, full_name: str) -> bool:
@@ -88,7 +91,7 @@ class ConstantRules(Evaluator):
                 yield scope
             scope = self.parent(scope)
 
-    def _openings(self, key: str, paths: Sequence[str]) -> Iterator[Symbol]:
+    def _published_definitions(self, key: str, paths: Sequence[str]) -> Iterator[Symbol]:
         """Yields the definitions that these files publish under a constant's key."""
         for unit in filter(None, map(self.project.unit, paths)):
             for expr in unit.published(key):
@@ -113,7 +116,7 @@ class ConstantRules(Evaluator):
         return ""
 
     def _definitions(self, full_name: str, unit: SourceUnit | None) -> tuple[Symbol, ...]:
-        """Returns a constant's definitions in the file's own clone. If that clone has none, all clones are searched."""
+        """Returns a constant's definitions in the clone that holds `unit`, or in all clones if that clone has none."""
         clones = self._publishers_by_clone(full_name)
         own_clone = self._clone_of(unit.path) if unit and len(clones) > 1 else None
         searched = list(clones) or [""]
@@ -124,6 +127,8 @@ class ConstantRules(Evaluator):
         )
 
     def _publishers_by_clone(self, key: str) -> dict[str, list[str]]:
+        """Returns the paths of the files that publish a key, grouped by clone."""
+
         def compute() -> dict[str, list[str]]:
             paths = self.project.publishers(key)
             if clone_root(self.project, "", "Gemfile", "Rakefile") is not None:
@@ -136,11 +141,11 @@ class ConstantRules(Evaluator):
         return self.memoize(("by clone", key), compute, {})
 
     def _definitions_in_clone(self, full_name: str, clone: str) -> tuple[Symbol, ...]:
-        """Returns the primary opening of a class, or every assignment to any other constant."""
+        """Returns a constant's definitions in one clone: the primary part of a class, or else every assignment."""
 
         def compute() -> tuple[Symbol, ...]:
-            if library := self._standard_library_constant(full_name):
-                return (library,)
+            if library_constant := self._standard_library_constant(full_name):
+                return (library_constant,)
             stem = full_name.rpartition("::")[2].lower()
             paths_with_members = set(self.project.publishers(f"{full_name}#"))
 
@@ -149,35 +154,43 @@ class ConstantRules(Evaluator):
                 is_test = bool({"test", "spec"} & set(path.split("/")))
                 return is_test, not is_named_after_constant, path not in paths_with_members, path.count("/")
 
-            # Thousands of files may open a namespace, so the openings are read lazily and only the first is used.
-            openings = self._openings(full_name, sorted(self._publishers_by_clone(full_name).get(clone, ()), key=rank))
-            first = next(openings, None)
+            # Thousands of files may reopen a module. So the definitions are read lazily, and for a class or module only
+            # the first is read.
+            definitions = self._published_definitions(
+                full_name, sorted(self._publishers_by_clone(full_name).get(clone, ()), key=rank)
+            )
+            first = next(definitions, None)
             if first is None or first.definition.kind in CLASS_KINDS:
                 return (first,) if first else ()
-            return (first, *openings)
+            return (first, *definitions)
 
         return self.memoize(("defining", full_name, clone), compute, ())
 
-    def primary_opening(self, class_: Symbol) -> Symbol:
+    def primary_part(self, class_: Symbol) -> Symbol:
+        """Returns the part that stands for the whole class, given any part of the class."""
         definitions = () if class_.unit.external else self._definitions(self.full_name(class_), class_.unit)
         return definitions[0] if definitions and definitions[0].definition.kind in CLASS_KINDS else class_
 
     def class_parts(self, class_: Symbol) -> Sequence[Symbol]:
-        """Returns the openings of a class that add to it, starting with the given one."""
+        """Returns the given part, followed by the other parts that add members if the given part is the primary one."""
 
         def compute() -> tuple[Symbol, ...]:
             key = f"{self.full_name(class_)}#"
             own_clone = self._clone_of(class_.unit.path)
             file_suffix = "/" + posixpath.basename(class_.unit.path)
-            # Another clone may reopen the class. But if that clone opens it in a file with the same name, the clone is
-            # taken to have its own copy of the class.
+            # Another clone may add a part to the class. But a clone that defines the class in a file of the same name
+            # is assumed to have its own copy of the class, and is skipped.
             path_groups = [
                 paths
                 for clone, paths in self._publishers_by_clone(key).items()
                 if clone == own_clone or class_.unit.external or not any(path.endswith(file_suffix) for path in paths)
             ]
-            others = self._openings(key, sorted(chain(*path_groups))) if self.primary_opening(class_) is class_ else ()
-            return tuple(dict.fromkeys([class_, *others]))
+            other_parts = (
+                self._published_definitions(key, sorted(chain(*path_groups)))
+                if self.primary_part(class_) is class_
+                else ()
+            )
+            return tuple(dict.fromkeys([class_, *other_parts]))
 
         return self.memoize(("parts", class_), compute, (class_,))
 
@@ -187,7 +200,7 @@ class ConstantRules(Evaluator):
     def symbol_value(self, symbol: Symbol) -> Value:
         if symbol.definition.flags & keys.ALIASED:
             return Variable(symbol)
-        return super().symbol_value(self.primary_opening(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
+        return super().symbol_value(self.primary_part(symbol) if symbol.definition.kind in CLASS_KINDS else symbol)
 
     # Lookup.
 
@@ -204,11 +217,15 @@ class ConstantRules(Evaluator):
         return constant or self._undefined_constant(package.name, name[2:])
 
     def _undefined_constant(self, namespace: str, name: str) -> Value:
-        """Returns the value of a constant with no definition: an implicit namespace, or else something external."""
+        """Returns the value of a constant that has no definition.
+
+        The constant is a namespace if some definition is written as `Constant::Name`, and is otherwise external.
+        """
         full_name = _qualified_name(namespace, name)
         return Package(full_name) if self._is_published(f"{full_name}::") else External(full_name)
 
     def _lexical_constants(self, scope: Symbol | None, name: str) -> Iterator[Value]:
+        """Yields the constants of this name in the classes and modules around a scope, the innermost first."""
         return filter(
             None,
             (self.find_constant(self.full_name(enclosing), name, enclosing.unit) for enclosing in self._nesting(scope)),
@@ -225,7 +242,7 @@ class ConstantRules(Evaluator):
     def resolve_name(self, scope: Symbol, name: str) -> Value:
         constant, innermost = next(self._lexical_constants(scope, name), None), next(self._nesting(scope), None)
         if constant is None and innermost and not scope.unit.external:
-            constant = self._inherited_constant(self.ancestors(self.primary_opening(innermost)), name)
+            constant = self._inherited_constant(self.ancestors(self.primary_part(innermost)), name)
         return constant or self.find_constant("", name, scope.unit) or External(name)
 
     def scoped_constant(self, class_: Symbol, name: str) -> Value:
@@ -234,33 +251,34 @@ class ConstantRules(Evaluator):
         constant = self.find_constant(namespace, name, class_.unit) if namespace else None
         constant = constant or self._inherited_constant(ancestors := self.ancestors(class_), name)
         if constant is None and class_.definition.kind == "class" and not class_.unit.external:
-            # Other gems often add constants to a module. A class can have external constants only through an external
-            # ancestor.
+            # A constant that is missing from a class can be external only if the class has an external ancestor. A
+            # module is treated differently, because other gems often add constants to a module.
             return self._undefined_constant(namespace, name) if EXTERNAL in ancestors else UNKNOWN
         return constant or self._undefined_constant(namespace, name)
 
     def evaluate_superclass(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Resolves the name of a superclass, skipping the class that is being defined, as in `class Error < Error`."""
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
-        itself = self.symbol_value(class_)
+        defined_class = self.symbol_value(class_)
         enclosing = next(self._nesting(self.parent(class_)), None)
         superclass = next(
-            (constant for constant in self._lexical_constants(enclosing, name) if constant != itself), None
+            (constant for constant in self._lexical_constants(enclosing, name) if constant != defined_class), None
         )
-        if superclass is None and enclosing and self.find_constant("", name, unit) in (None, itself):
-            superclass = self._inherited_constant(self.ancestors(self.primary_opening(enclosing)), name)
+        if superclass is None and enclosing and self.find_constant("", name, unit) in (None, defined_class):
+            superclass = self._inherited_constant(self.ancestors(self.primary_part(enclosing)), name)
         superclass = superclass or self.find_constant("", name, unit)
-        return External(name) if superclass is None or superclass == itself else superclass
+        return External(name) if superclass is None or superclass == defined_class else superclass
 
     def evaluate_mixin(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Resolves the argument of `include`, `prepend` or `extend`.
 
-        The class's own ancestors depend on this answer, so only the ancestors of its superclass are searched.
+        The class's own ancestors cannot be searched, because they depend on the result. So only the ancestors of its
+        superclass are searched.
         """
         class_ = self.symbol(unit, unit.expressions[exprs[0]][1])
         module = next(self._lexical_constants(class_, name), None)
         if module is None and not unit.external:
-            superclasses = self.superclasses(self.primary_opening(class_))
+            superclasses = self.superclasses(self.primary_part(class_))
             if len(superclasses) > 1 and isinstance(parent := superclasses[1], Instance):
                 module = self._inherited_constant(self.ancestors(parent.symbol), name)
         return module or self.find_constant("", name, unit) or External(name)
@@ -301,7 +319,7 @@ class ConstantRules(Evaluator):
 
 
 def _is_on_load_path(file: str, required_path: str) -> bool:
-    """Returns whether a file is found by joining the required path to a folder of the load path."""
+    """Returns whether `require` would find a file, given the path that was written after `require`."""
     folder = file[: -len(required_path)].rstrip("/")
     return f"/{file}".endswith(f"/{required_path}") and posixpath.basename(folder) in _LOAD_PATH_FOLDERS
 

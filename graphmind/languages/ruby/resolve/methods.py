@@ -1,7 +1,8 @@
 """Implements Ruby's method lookup along the ancestors of an object's class, or of a class's singleton class.
 
-An opening is one `class` or `module` body. A class may have many, and the primary opening represents it. A module's
-includers are the classes that mix it in.
+Ruby lets a class be reopened, so a class may have many `class` or `module` bodies. Each body is called a part, and the
+primary part stands for the whole class. A module's includers are the classes that mix the module in. A member's key is
+its name, with the prefix `SINGLETON` for a class method.
 """
 
 from __future__ import annotations
@@ -52,8 +53,8 @@ _FULLY_LISTED_CLASSES = {
     "Data",
 }
 
-# A member is looked up in a module's includers only if there are at most this many. With more, the union of the results
-# would be too large to keep.
+# A member is looked up in a module's includers only if there are at most this many. With more includers, the union
+# of the results would be too large to keep.
 _MAX_INCLUDERS = 12
 
 
@@ -63,12 +64,12 @@ class MethodRules(AncestorRules):
     tuple_class = "Array"
 
     def _self(self, unit: SourceUnit, expr: Expr, expression: Expression) -> Value:
-        return TypeParameter(self.primary_opening(self.symbol(unit, expression[1])))
+        return TypeParameter(self.primary_part(self.symbol(unit, expression[1])))
 
     # Members.
 
     def defined_member(self, class_: Symbol, key: str) -> Value | None:
-        """Returns the member that the openings of a class define under a key.
+        """Returns the member that the parts of a class define under a key.
 
         If several files define a method, any of them may be loaded last, so the result is their union.
         """
@@ -78,7 +79,8 @@ class MethodRules(AncestorRules):
             members = [value for part in parts if (value := self.declared_member(part, key)) is not None]
             if not members:
                 return None
-            if "@" in key[: len(SINGLETON) + 1]:
+            is_variable = "@" in key[: len(SINGLETON) + 1]
+            if is_variable:
                 return members[0]
             if class_.unit.external and len(members) > 1:
                 return union(members[1:])  # The workspace redefines a standard-library method.
@@ -100,19 +102,20 @@ class MethodRules(AncestorRules):
     def inherited_member(self, class_: Symbol, ancestors: Sequence[Value], name: str) -> Value | None:
         """Finds a method among the ancestors.
 
-        The search continues past a module that another file prepends, because that file may not have been loaded.
+        A module may be prepended to a class by a file other than the class's own, and that file might not be loaded. So
+        the search continues past such a module, and the result includes both methods.
         """
-        patches: list[Value] = []
+        prepended_methods: list[Value] = []
         for position, ancestor in enumerate(ancestors):
             if (member := self.own_member(class_, ancestor, name)) is not None:
                 later_ancestors = ancestors[position + 1 :]
                 if not (isinstance(member, Function) and self._is_prepended_elsewhere(ancestor, later_ancestors)):
-                    return union([*patches, member, UNKNOWN]) if patches else member
-                patches.append(member)
-        return union(patches) if patches else None
+                    return union([*prepended_methods, member, UNKNOWN]) if prepended_methods else member
+                prepended_methods.append(member)
+        return union(prepended_methods) if prepended_methods else None
 
     def _is_prepended_elsewhere(self, module: Value, later_ancestors: Sequence[Value]) -> bool:
-        """Returns whether a module is prepended to the next class by a file other than the class's own."""
+        """Returns whether a module is prepended to the first class in `later_ancestors`, outside that class's file."""
         if not isinstance(module, Instance) or module.symbol.definition.kind != keys.MODULE:
             return False
         for ancestor in later_ancestors:
@@ -166,7 +169,7 @@ class MethodRules(AncestorRules):
         return methods if isinstance(methods, Function) else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        """Returns the value of a method that no ancestor defines. A module's includers are searched for it too."""
+        """Returns the value of a method that no ancestor defines. For a module, the includers are searched too."""
         class_ = instance.symbol
         if name.startswith(("@", "::")):
             return UNKNOWN
@@ -186,7 +189,7 @@ class MethodRules(AncestorRules):
         return self._undefined_method(class_, self.ancestors(class_), name, receiver)
 
     def _find_in_includers(self, module: Symbol, name: str) -> Value:
-        """Looks up a member in the classes that mix in a module, because the module's code runs only in those."""
+        """Looks up a member in a module's includers, because the module's methods run on instances of the includers."""
         includers = self._includers(module)
         if 0 < len(includers) <= _MAX_INCLUDERS:
             return union([self.member(includer, name) for includer in includers])
@@ -196,19 +199,22 @@ class MethodRules(AncestorRules):
         return self.memoize(("includers", module), lambda: self._find_includers(module), list[Value]())
 
     def _find_includers(self, module: Symbol) -> list[Value]:
-        """Returns the `self` of a module's methods in each class that includes, prepends or extends it."""
+        """Returns `self` inside a module's methods, for each class that includes, prepends or extends the module."""
         mixin = Instance(module)
         receivers = list[Value]()
-        for candidate in dict.fromkeys(self.published_values(f"<{module.definition.name}")):
+        # A class that mixes in a module named `M` is listed under the key `<M`, whichever `M` is meant.
+        possible_includers = self.published_values(f"<{module.definition.name}")
+        for candidate in dict.fromkeys(possible_includers):
             if isinstance(candidate, Type) and isinstance(candidate.of, Instance) and candidate.of != mixin:
                 includer = candidate.of.symbol
                 if mixin in self.class_values(includer, keys.INCLUDE) + self.class_values(includer, keys.PREPEND):
                     receivers.append(TypeParameter(includer))
                 if mixin in self.class_values(includer, keys.EXTEND):
                     receivers.append(Type(TypeParameter(includer)))
+        # By convention, a nested `ClassMethods` module extends each class that includes the module around it.
         concern = self.parent(module)
         if concern and concern.definition.kind == keys.MODULE and module.definition.name == "ClassMethods":
-            includers = self._includers(self.primary_opening(concern))
+            includers = self._includers(self.primary_part(concern))
             receivers += [Type(candidate) for candidate in includers if isinstance(candidate, TypeParameter)]
         return receivers
 
@@ -250,7 +256,7 @@ class MethodRules(AncestorRules):
 
     def evaluate_super(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
         """Resolves `super` in the method with this key."""
-        class_ = self.primary_opening(self.symbol(unit, unit.expressions[exprs[0]][1]))
+        class_ = self.primary_part(self.symbol(unit, unit.expressions[exprs[0]][1]))
         name = key.removeprefix(SINGLETON)
         is_singleton = key.startswith(SINGLETON)
         if is_singleton:
@@ -268,17 +274,18 @@ class MethodRules(AncestorRules):
         )
 
     def evaluate_alias_target(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
-        """Finds the method that an alias names, if this opening has not defined it yet.
+        """Finds the method that an alias names, when the alias's own part has not defined that method yet.
 
-        The other openings are searched first, and then the ancestors.
+        The other parts of the class are searched first, and then the ancestors.
         """
         part = self.symbol(unit, unit.expressions[exprs[0]][1])
-        parts = self.parts_declaring(self.primary_opening(part), key)
-        others = (self.declared_member(other, key) for other in parts if other is not part)
-        methods = [method for method in others if method is not None]
+        parts = self.parts_declaring(self.primary_part(part), key)
+        other_members = (self.declared_member(other, key) for other in parts if other is not part)
+        methods = [method for method in other_members if method is not None]
         return union(methods) if methods else self.evaluate_super(unit, exprs, key)
 
     def _ancestors_after(self, ancestors: Sequence[Value], class_: Symbol) -> list[Value]:
+        """Returns the ancestors that follow a class or module in the lookup order."""
         ancestors_before = list(takewhile(lambda ancestor: ancestor_key(ancestor) is not class_, ancestors))
         return list(ancestors[len(ancestors_before) + 1 :])
 
@@ -287,32 +294,32 @@ class MethodRules(AncestorRules):
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         for position, part in enumerate(unit.symbols):
             if part.definition.kind in CLASS_KINDS and part.definition.members:
-                yield from self._edges_of_opening(self.symbol(unit, position))
+                yield from self._edges_of_part(self.symbol(unit, position))
 
-    def _edges_of_opening(self, part: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
-        """Yields the inheritance and override edges that one opening of a class adds."""
-        class_ = self.primary_opening(part)
+    def _edges_of_part(self, part: Symbol) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
+        """Yields the inheritance and override edges that one part of a class adds."""
+        class_ = self.primary_part(part)
         mixins = self.stored_values(part, keys.INCLUDE) + self.stored_values(part, keys.PREPEND)
         if part is not class_:
-            # The primary opening's bases already have edges, from the names in its source.
+            # The primary part needs no such edges, because the walker records them for the names in its source.
             for base in (*self.stored_values(part, keys.SUPERCLASS), *mixins):
                 if isinstance(base, Instance):
                     yield "implements" if base in mixins else "extends", class_, base.symbol, None
         later_ancestors = self._ancestors_after(self.ancestors(class_), class_)
         overrides = self._overrides_in(part, class_, later_ancestors, with_singleton_methods=True)
-        # A module's method overrides those of the ancestors that follow the module in this class.
+        # A mixin's methods override the methods of the ancestors that follow the mixin in this class.
         for module in self._lookup_order(mixins):
             if isinstance(module, Instance):
                 overrides += self._overrides_by_module(module.symbol, class_)
         yield from (("overrides", method, base, class_) for method, base in overrides)
 
     def _overrides_by_module(self, module: Symbol, class_: Symbol) -> list[tuple[Symbol, Symbol]]:
-        """Pairs a module's methods with those that they override in a class.
+        """Pairs each method of a module with the methods that it overrides when it is mixed into a class.
 
-        Most classes that include a module have the same ancestors after it, so they share the answer.
+        The result is cached by the ancestors that follow the module, because these are the same in most includers.
         """
         parts = self.class_parts(module)
-        later_ancestors = self._ancestors_after(self.ancestors(class_), self.primary_opening(module))
+        later_ancestors = self._ancestors_after(self.ancestors(class_), self.primary_part(module))
 
         def collect() -> list[tuple[Symbol, Symbol]]:
             pairs: list[tuple[Symbol, Symbol]] = []
@@ -327,7 +334,7 @@ class MethodRules(AncestorRules):
     def _overrides_in(
         self, part: Symbol, class_: Symbol, later_ancestors: Sequence[Value], *, with_singleton_methods: bool
     ) -> list[tuple[Symbol, Symbol]]:
-        """Pairs each method of an opening with every method that it overrides."""
+        """Pairs each method of a part with every method that it overrides."""
         pairs: list[tuple[Symbol, Symbol]] = []
         for key in self.member_names(part):
             name = key.removeprefix(SINGLETON)
@@ -348,7 +355,7 @@ class MethodRules(AncestorRules):
 
 
 def _method_symbols(value: Value | None) -> list[Symbol]:
-    """Returns the methods that a member may be, followed by the method aliases."""
+    """Returns the definitions of the methods that a value may refer to, with the aliases last."""
     if value is None:
         return []
     methods: list[Symbol] = []

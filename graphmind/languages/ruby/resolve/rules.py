@@ -1,7 +1,8 @@
 """Evaluates Ruby's method calls, blocks, instance variables and containers.
 
-The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
-evaluates it. A stub is a bundled file that declares part of the standard library, without bodies.
+The walker records `special("x", ...)` for an expression that needs a rule of its own, and the method `evaluate_x`
+evaluates that expression. A send is Ruby's word for a method call. The stub is a bundled file that declares the
+standard library, without method bodies. The primary part of a class is the one `class` body that stands for the class.
 """
 
 from __future__ import annotations
@@ -42,14 +43,15 @@ from graphmind.syntax.facts import Expr, Op
 
 # This placeholder means that a block runs with the `self` of the code around it.
 _LEXICAL_SELF = Sentinel("lexical self")
-# An `External` with this name is a wrapper, not a type. Its arguments are the values that the code adds to a container.
+# An `External` with this name is an addition. It is not a real type, but carries the values that the code adds to a
+# container, as its arguments.
 _ADDED = "<added>"
 _CONTAINERS = {"Array", "Set", "Hash", "Queue"}
 
 
 class Rules(MethodRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
-        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
+        """Returns the kind of same-named definitions that are offered as guesses for a use that cannot be resolved."""
         is_method_call = expression[0] == Op.SPECIAL and expression[1] in ("send", "self_send")
         return Guess.METHOD if is_method_call and (name[:1].isalpha() or name[:1] == "_") else Guess.NONE
 
@@ -74,20 +76,23 @@ class Rules(MethodRules):
         method = self._prefer_loaded_definitions(unit, self._find_method(receiver, name))
         if any(map(_is_workspace_member, options(method))):
             return method
-        functions = self.published_values(f"#{name}")
-        if functions:
+        # Each file lists its top-level methods under the key `#name`.
+        top_level_methods = self.published_values(f"#{name}")
+        if top_level_methods:
             for file in self.required_files(unit):
-                if loaded := self._functions_in_file(file, name, functions):
+                if loaded := self._top_level_methods_in_file(file, name, top_level_methods):
                     return merged(loaded)
         if self._stub_lists("Kernel", name):
             return ExternalMember() if UNKNOWN in options(method) else method
-        return union([method, *functions])
+        return union([method, *top_level_methods])
 
-    def _functions_in_file(self, file: SourceUnit, name: str, functions: Sequence[Value]) -> list[Value]:
+    def _top_level_methods_in_file(
+        self, file: SourceUnit, name: str, top_level_methods: Sequence[Value]
+    ) -> list[Value]:
         candidates = shortlist(
             self.project,
             ("top level", name),
-            functions,
+            top_level_methods,
             lambda function: names_shape([_unit_of(function)]),
             lambda: names_shape([file]),
         )
@@ -99,15 +104,15 @@ class Rules(MethodRules):
         return isinstance(stub, Instance) and name in stub.symbol.definition.members
 
     def _prefer_loaded_definitions(self, unit: SourceUnit, member: Value) -> Value:
-        """Narrows a method that several files define for one class.
+        """Chooses among the definitions of a method that several files define for one class.
 
-        A definition in this file is preferred, and then one in a file that this file requires.
+        A definition in the calling file is preferred, and then a definition in a file that the calling file requires.
         """
         methods = options(member)
         if len(methods) < 2 or not all(isinstance(method, Function) for method in methods):
             return member
         owners = (self.parent(method.symbols[0]) for method in methods if isinstance(method, Function))
-        if len({owner and self.primary_opening(owner) for owner in owners}) > 1:
+        if len({owner and self.primary_part(owner) for owner in owners}) > 1:
             return member
         in_file = [method for method in methods if _unit_of(method) is unit]
         return union(
@@ -119,10 +124,12 @@ class Rules(MethodRules):
         return self.map_options(unit, exprs[0], lambda method: Signature((), self.call(method, Arguments())))
 
     def evaluate_implicit_method(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Evaluates a method that a framework defines and whose result is known."""
+        """Evaluates a method that a framework defines outside the source code. `exprs[0]` is the method's result."""
         return ExternalMember(Signature((), self.evaluate(unit, exprs[0])))
 
     def evaluate_class(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
+        """Evaluates `object.class`."""
+
         def class_of(value: Value) -> Value:
             instance = self.boxed(value)
             return Type(TypeParameter(instance.symbol)) if isinstance(instance, Instance) else UNKNOWN
@@ -136,9 +143,10 @@ class Rules(MethodRules):
         return documented if is_imprecise and documented is not UNKNOWN else inferred
 
     def choose_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        """Chooses an overload of a standard-library stub.
+        """Chooses one overload of a method in the stub, or returns every definition of a method in the workspace.
 
-        Ruby itself has no overloads. A method with several definitions is defined conditionally, so all are possible.
+        Ruby itself has no overloads. If the workspace defines a method several times, it does so conditionally, so any
+        of the definitions may run.
         """
         if not function.symbols[0].unit.external:
             return list(function.symbols)
@@ -161,7 +169,10 @@ class Rules(MethodRules):
         return super().construct(type_, arguments)
 
     def unify(self, expected: Value, actual: Value, inferred: dict[Symbol, Value]) -> None:
-        """Unifies two types. An unknown or nil argument also counts towards a type parameter."""
+        """Infers type arguments by matching an argument's type against a parameter's type.
+
+        Unlike the default rule, this also binds a type parameter to an unknown or nil argument.
+        """
         if isinstance(expected, TypeParameter) and (actual is UNKNOWN or actual is NULL):
             inferred[expected.symbol] = union((inferred.get(expected.symbol, NEVER), actual))
         else:
@@ -178,7 +189,7 @@ class Rules(MethodRules):
         return _LEXICAL_SELF
 
     def evaluate_block_self(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
-        """Returns the `self` of a block that is passed to a method, which may run it on another object."""
+        """Returns `self` inside a block that is passed to a method. The method may run the block on another object."""
         receivers: list[Value] = []
         for callee in options(self.evaluate(unit, exprs[1])):
             receivers += self._block_receivers(callee, name)
@@ -189,8 +200,9 @@ class Rules(MethodRules):
     def _block_receivers(self, callee: Value, name: str) -> Sequence[Value]:
         """Returns the objects that may be `self` when a callee runs its block.
 
-        For a method of the workspace, they come from its body. A standard-library method leaves the block's `self`
-        unchanged. So does an unknown method with the name of a standard one, such as `each`.
+        For a method of the workspace, the walker found these objects in the method's body. A standard-library method
+        leaves the block's `self` unchanged. An unknown method with a standard name, such as `each`, is assumed to do
+        the same.
         """
         constructed = self.upper_bound(callee.of) if isinstance(callee, Type) else None
         if isinstance(constructed, Instance) and not constructed.symbol.unit.external:
@@ -211,6 +223,7 @@ class Rules(MethodRules):
         return self.memoize(("block self", method), lambda: union(self.stored_values(method, keys.BLOCK_SELF)), NEVER)
 
     def _block_parameter_types(self, function: Function, arguments: Arguments) -> tuple[Value, ...]:
+        """Returns the types of the values that a method yields to its block."""
         for symbol in function.symbols:
             for parameter in symbol.definition.parameters[-1:]:
                 if parameter.name == keys.BLOCK:
@@ -221,7 +234,7 @@ class Rules(MethodRules):
     def evaluate_block_parameter(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
         """Returns the type of a block parameter. `text` is `position/count`, where `count` is the number of parameters.
 
-        If a single array is yielded to several parameters, each takes one of its items.
+        If a single array is yielded to several parameters, each parameter takes one item of the array.
         """
         position, count = map(int, text.split("/"))
 
@@ -256,13 +269,13 @@ class Rules(MethodRules):
         declaring_part = self.parent(variable.symbol)
         if not isinstance(owner, Instance) or declaring_part is None:
             return UNKNOWN
-        # A class variable, or a variable of a module that extends the class, is stored with the class or module that
-        # declares it.
+        # Two kinds of variable are stored where they are declared, and not with the receiver's class: `@@name`, and
+        # an `@name` in a module that extends the receiver's class.
         is_from_extension = on_class and isinstance(
-            dict(variable.bindings).get(self.primary_opening(declaring_part)), Type
+            dict(variable.bindings).get(self.primary_part(declaring_part)), Type
         )
         if definition.name.startswith("@@") or is_from_extension:
-            owner = Instance(self.primary_opening(declaring_part))
+            owner = Instance(self.primary_part(declaring_part))
             on_class = False
         key = (keys.SINGLETON if on_class else "") + definition.name
         value: Value = self.memoize(
@@ -282,6 +295,7 @@ class Rules(MethodRules):
         """Returns all the values that a class, its ancestors and its subclasses assign to an instance variable."""
         fields = list(self.fields_in_subclasses(class_, key))
         for ancestor in self.ancestors(class_):
+            # The key `@name=` holds the values that are written indirectly, as through `attr_writer`.
             for name in (key, f"{key}="):
                 parts = self.parts_declaring(ancestor.symbol, name) if isinstance(ancestor, Instance) else ()
                 members = (self.declared_member(part, name) for part in parts)
@@ -293,7 +307,7 @@ class Rules(MethodRules):
     # Containers.
 
     def evaluate_added_element(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
-        """Wraps a value that the code adds to a container, as in `items << value`."""
+        """Returns an addition (see `_ADDED`) that carries the value in `items << value`."""
         return External(_ADDED, self.evaluate_all(unit, exprs))
 
     def evaluate_extended_container(self, unit: SourceUnit, exprs: Sequence[Expr], _: str) -> Value:
@@ -303,7 +317,10 @@ class Rules(MethodRules):
         return self._apply_additions([*options(before), self.evaluate(unit, exprs[1])]) if is_container else before
 
     def _apply_additions(self, values: Sequence[Value]) -> Value:
-        """Returns the union of the values, with each wrapped addition merged into the containers' element types."""
+        """Returns the union of the values that are not additions.
+
+        The elements that the additions carry are merged into the element type of each container among the values.
+        """
         additions = [value for value in values if isinstance(value, External) and value.name == _ADDED]
         added: list[Value] = []
         for addition in additions:

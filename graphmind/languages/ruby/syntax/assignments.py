@@ -1,4 +1,8 @@
-"""Walks Ruby's assignments, and tracks the values of local and instance variables."""
+"""Walks Ruby's assignments, and tracks the values of local and instance variables.
+
+A field is an instance variable or a class variable. A member's key is the name under which its class stores it (see
+keys.py). A container is an array, a hash or another collection.
+"""
 
 from __future__ import annotations
 
@@ -8,15 +12,15 @@ from graphmind.languages.ruby.syntax.expressions import CONSTANT_NODES, FIELD_NO
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Flag, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-_PATTERNS = ("left_assignment_list", "destructured_left_assignment", "destructured_parameter")
-_SPLATS = ("rest_assignment", "splat_parameter")
-# The search for the variable that holds a container goes through at most this many brackets, subscripts and operators.
+_PATTERN_NODES = ("left_assignment_list", "destructured_left_assignment", "destructured_parameter")
+_SPLAT_NODES = ("rest_assignment", "splat_parameter")
+# In `(@groups[key] ||= []) << value`, the variable is nested inside the receiver. It is searched for to this depth.
 _MAX_RECEIVER_DEPTH = 8
 
 
 class AssignmentWalker(ExpressionWalker):
     def assign_constant(self, target: Node, extent: Node, right: Node | None, value: Expr = UNKNOWN) -> Expr:
-        """Defines a constant. Its value is that of `right` or, if there is no such node, `value`."""
+        """Defines a constant with the value of the node `right`, or with `value` if `right` is None."""
         raise NotImplementedError
 
     def on_assignment(self, node: Node) -> Expr:
@@ -71,7 +75,7 @@ class AssignmentWalker(ExpressionWalker):
         elif kind == "element_reference":
             self.call_operator(self.visit_all(children(target))[0], "[]=", child_of_type(target, "[") or target)
             self.add_to_container(target.children[0], value)
-        elif kind in _PATTERNS:
+        elif kind in _PATTERN_NODES:
             self._destructure(children(target), value, shadows=shadows)
         else:
             self.visit(target)
@@ -80,9 +84,9 @@ class AssignmentWalker(ExpressionWalker):
         """Assigns the items of a value to the targets of a multiple assignment."""
         after_splat = False
         for position, target in enumerate(targets):
-            after_splat |= target.type in _SPLATS
+            after_splat |= target.type in _SPLAT_NODES
             item = self.make(Op.ELEMENT, value) if after_splat else self.make(Op.ITEM, value, position)
-            if target.type in _SPLATS:
+            if target.type in _SPLAT_NODES:
                 for inner in children(target):
                     self.assign_to(inner, self.builtin("Array", item), shadows=shadows)
             else:
@@ -96,15 +100,19 @@ class AssignmentWalker(ExpressionWalker):
             self.use("references", member, target)
 
     def _field_prefix(self, name: str) -> str:
-        """Returns the prefix of a variable's key. A class variable has none, since the instances share it."""
+        """Returns the prefix of a field's key.
+
+        A class variable has no prefix, because the class and its instances share the variable.
+        """
         return "" if name.startswith("@@") else self.context.field_prefix
 
     def add_field_value(
         self, name: str, key_prefix: str, value: Expr, name_node: Node, extent: Node, flags: int = 0
     ) -> bool:
-        """Adds a value to an instance variable, and returns whether this defined the variable.
+        """Adds a value to a field, and returns whether this call defined the field.
 
-        With `Flag.HIDDEN` the write is indirect, as through `attr_writer`, and goes to a hidden member `@name=`.
+        `Flag.HIDDEN` marks an indirect write, such as one through `attr_writer`. Its value goes to a hidden member with
+        the key `@name=`.
         """
         target_class = self.context.target_class
         if not target_class:
@@ -125,7 +133,7 @@ class AssignmentWalker(ExpressionWalker):
 
     def add_to_container(self, container: Node, value: Expr) -> None:
         added = self.special("added_element", value)
-        # In `(@groups[key] ||= []) << value`, the variable lies inside the receiver, and holds nested containers.
+        # This loop finds the variable inside the receiver. Each subscript on the way means one more level of container.
         for _ in range(_MAX_RECEIVER_DEPTH):
             if container.type == "element_reference":
                 added = self.special("added_element", added)

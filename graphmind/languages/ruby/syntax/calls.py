@@ -1,6 +1,7 @@
 """Walks Ruby's method calls and blocks, and tracks what `self` is inside each block.
 
-`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+`self.special("x", ...)` makes an expression that the resolver later evaluates with its method `evaluate_x`.
+A send is Ruby's word for a method call. The lexical `self` of a block is the `self` of the code around the block.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from graphmind.languages.ruby.syntax.control_flow import ControlExpressionWalker
+from graphmind.languages.ruby.syntax.control_flow import ControlFlowWalker
 from graphmind.languages.ruby.syntax.expressions import DefinitionContext
 from graphmind.languages.ruby.syntax.keys import BLOCK, BLOCK_SELF
 from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
@@ -29,7 +30,8 @@ _ADD_METHODS = {"push", "append", "unshift", "prepend", "add", "add?", "insert",
 # These methods change a container's elements in bulk.
 _BULK_UPDATE_METHODS = {"concat", "merge!", "update", "replace", "map!", "collect!", "transform_values!"}
 _TYPE_TEST_METHODS = {"is_a?", "kind_of?", "instance_of?"}
-# Directly inside these nodes, a block parameter is only tested or forwarded, and so is not stored.
+# A method's `&block` parameter that is read directly inside one of these nodes is only tested or passed on. The block
+# is not stored for later.
 _NON_STORING_PARENTS = {
     "if",
     "unless",
@@ -44,17 +46,21 @@ _NON_STORING_PARENTS = {
 _IMPLICIT_PARAMETERS = {"_1": 0, "_2": 1, "it": 0}
 
 
-class CallWalker(ControlExpressionWalker):
-    # If the current block declares no parameters, this is the callee and the arguments of the call that takes it.
+class CallWalker(ControlFlowWalker):
+    # This is the callee and the arguments of the call that takes the current block. It is set only if the block
+    # declares no parameters, and so may use `it` or `_1`.
     _implicit_parameter_call: tuple[Expr, Expr] | None = None
 
     @cached_property
     def yields(self) -> dict[int, list[list[Expr]]]:
-        """Maps each method to the arguments of each of its `yield`s."""
+        """Maps each method to a list with the arguments of every `yield` in the method."""
         return {}
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        """Walks a call that defines or loads something and returns its value, or returns None for any other call."""
+        """Walks a macro and returns its value, or returns None if the call is not a macro.
+
+        A macro is a call that defines or loads something, such as `attr_reader` or `require`.
+        """
         raise NotImplementedError
 
     def block_result(self, node: Node) -> Expr:
@@ -63,7 +69,7 @@ class CallWalker(ControlExpressionWalker):
 
     @contextmanager
     def in_context(self, context: DefinitionContext) -> Iterator[None]:
-        """Replaces the definition context for the length of a `with` statement."""
+        """Replaces the `DefinitionContext`, which says where new definitions go, until the `with` block ends."""
         outer, self.context = self.context, context
         yield
         self.context = outer
@@ -93,7 +99,7 @@ class CallWalker(ControlExpressionWalker):
         if name == "class" and receiver is not None:
             return self.special("class", owner)
         if name_node is not None and name_node.type == "super":
-            callee = self._super_callee(name_node, forwards=not node.child_by_field_name("block"))
+            callee = self._super_callee(name_node, forwards_block=not node.child_by_field_name("block"))
         else:
             callee = self.self_send(name) if receiver is None else self.send(owner, name)
             if name_node is not None:
@@ -122,7 +128,7 @@ class CallWalker(ControlExpressionWalker):
         return self.make(Op.CALL, callee, self.arguments(values, keywords))
 
     def _apply_effects(self, node: Node, receiver: Node, owner: Expr, name: str, values: list[Expr]) -> None:
-        """Applies what a core method implies about its receiver: a type test, or new elements in a container."""
+        """Records what a built-in method means for its receiver: `is_a?` tests its type, and `push` adds elements."""
         if name in _TYPE_TEST_METHODS:
             self.record_type_test(node, receiver, owner, self.instance(values[0]))
         elif name in _ADD_METHODS:
@@ -134,23 +140,26 @@ class CallWalker(ControlExpressionWalker):
     def _walk_arguments(
         self, node: Node, callee: Expr, owner: Expr, name: str, nodes: list[Node]
     ) -> tuple[list[Expr], list[str]]:
-        """Walks a call's arguments, and returns their values and keywords. A block comes last, under `BLOCK`."""
+        """Walks a call's arguments, and returns their values and keywords.
+
+        A block comes last, with the keyword `BLOCK`.
+        """
         block = node.child_by_field_name("block")
         block_argument = nodes[-1] if nodes and nodes[-1].type in ("block_argument", "forward_argument") else None
         values = [self.visit(argument) for argument in nodes if argument is not block_argument]
         keywords = [""] * len(values)
         if block is None and block_argument is None:
             return values, keywords
-        passed_to = (callee, self.arguments(values))
+        enclosing_call = (callee, self.arguments(values))
         if block_argument is not None:
             receiver = self._block_self(self.special("lexical_self"), callee, owner, name)
-            values.append(self._walk_block_argument(block_argument, passed_to, receiver))
+            values.append(self._walk_block_argument(block_argument, enclosing_call, receiver))
         elif block is not None:
             receiver = self._block_self(self.scope.receiver, callee, owner, name)
             # Inside `class_eval` and the like, `def` adds to a class that is not known here.
             context = self.context._replace(target_class=None) if name in _EVAL_METHODS else self.context
             with self.in_context(context):
-                values.append(self.walk_block(block, receiver, passed_to, is_lambda=name == "lambda"))
+                values.append(self.walk_block(block, receiver, enclosing_call, is_lambda=name == "lambda"))
         return values, [*keywords, BLOCK]
 
     def _block_self(self, outer: Expr, callee: Expr, owner: Expr, name: str) -> Expr:
@@ -170,35 +179,35 @@ class CallWalker(ControlExpressionWalker):
         """
         return outer if self.context.method is not None else self.union((outer, UNKNOWN))
 
-    def _walk_block_argument(self, node: Node, passed_to: tuple[Expr, Expr], receiver: Expr) -> Expr:
+    def _walk_block_argument(self, node: Node, enclosing_call: tuple[Expr, Expr], receiver: Expr) -> Expr:
         """Walks a block argument such as `&:name` or `&block`, and returns the block."""
         inner = next(iter(children(node)), None)
         if literal := self.literal_name(inner):
-            callee = self.send(self._block_parameter(passed_to, 0, 1), literal.text)
+            callee = self.send(self._block_parameter(enclosing_call, 0, 1), literal.text)
             return self.make(Op.SIGNATURE, (), self.call(self.use("calls", callee, literal.node, called=literal.text)))
         local = self.find(self.text(inner))
         if inner is None or (local and local[0].named):
             self.record_block_self(receiver)
-            self._record_yield([self._block_parameter(passed_to, 0, 1)])
+            self._record_yield([self._block_parameter(enclosing_call, 0, 1)])
         return self.visit(inner)
 
     def walk_block(
-        self, node: Node, receiver: Expr, passed_to: tuple[Expr, Expr] | None = None, *, is_lambda: bool = False
+        self, node: Node, receiver: Expr, enclosing_call: tuple[Expr, Expr] | None = None, *, is_lambda: bool = False
     ) -> Expr:
         """Walks a block in place, with `receiver` as `self`, and returns the block as a callable.
 
-        `passed_to` is the callee and the arguments of the call that takes the block. With `is_lambda`, a `return`
+        `enclosing_call` is the callee and the arguments of the call that takes the block. With `is_lambda`, a `return`
         leaves only the block, not the method around it.
         """
         parameters = node.child_by_field_name("parameters")
         outer = (self.block_values, self._implicit_parameter_call)
         values: list[Expr] = []
         self.block_values = values
-        self._implicit_parameter_call = passed_to if parameters is None else None
+        self._implicit_parameter_call = enclosing_call if parameters is None else None
         frame = self.scope.frame
         earlier_returns = len(frame.returns)
         self.push().receiver = receiver
-        self._bind_block_parameters(parameters, passed_to)
+        self._bind_block_parameters(parameters, enclosing_call)
         body = node.child_by_field_name("body")
         body = body.child_by_field_name("body") if body and node.type == "lambda" else body
         self.walk_loop(None, lambda: values.append(NULL if body is None else self.visit(body)))
@@ -209,18 +218,18 @@ class CallWalker(ControlExpressionWalker):
             del frame.returns[earlier_returns:]
         return self.make(Op.SIGNATURE, (), self.union(values))
 
-    def _block_parameter(self, passed_to: tuple[Expr, Expr], position: int, count: int) -> Expr:
-        """Returns the value that a callee yields to one of its block's `count` parameters."""
-        return self.special("block_parameter", *passed_to, text=f"{position}/{count}")
+    def _block_parameter(self, enclosing_call: tuple[Expr, Expr], position: int, count: int) -> Expr:
+        """Returns the value that a callee yields to the block parameter at `position`, out of `count` parameters."""
+        return self.special("block_parameter", *enclosing_call, text=f"{position}/{count}")
 
-    def _bind_block_parameters(self, node: Node | None, passed_to: tuple[Expr, Expr] | None) -> None:
+    def _bind_block_parameters(self, node: Node | None, enclosing_call: tuple[Expr, Expr] | None) -> None:
         parameters = children(node)
         for position, parameter in enumerate(parameters):
             if parameter.type in ("identifier", "destructured_parameter"):
-                value = self._block_parameter(passed_to, position, len(parameters)) if passed_to else UNKNOWN
+                value = self._block_parameter(enclosing_call, position, len(parameters)) if enclosing_call else UNKNOWN
                 self.assign_to(parameter, value, shadows=True)
             else:
-                passed_to = None  # After a splat or an optional parameter, positions are no longer known.
+                enclosing_call = None  # After a splat or an optional parameter, positions are no longer known.
                 self.field(parameter, "value")
                 self.bind(self.text(parameter.child_by_field_name("name")), UNKNOWN)
 
@@ -242,7 +251,7 @@ class CallWalker(ControlExpressionWalker):
             or (parent.type == "binary" and parent.children[1].type == "&&")
         ):
             return
-        if parent.type != "call":  # The block is stored, so it may later be run on any object.
+        if parent.type != "call":  # The block is stored, so it may later be run with any object as `self`.
             self.record_block_self(self.union((self.special("lexical_self"), UNKNOWN)))
         elif self.text(parent.child_by_field_name("method")) in ("call", "yield", ""):
             self.record_block_self(self.special("lexical_self"))
@@ -257,12 +266,12 @@ class CallWalker(ControlExpressionWalker):
         return self.block_result(node)
 
     def on_super(self, node: Node) -> Expr:
-        return self.call(self._super_callee(node, forwards=True))
+        return self.call(self._super_callee(node, forwards_block=True))
 
-    def _super_callee(self, node: Node, *, forwards: bool) -> Expr:
-        """Records a `super` call and returns its callee. With `forwards`, the current method's block is passed on."""
+    def _super_callee(self, node: Node, *, forwards_block: bool) -> Expr:
+        """Records a `super` call and returns its callee. With `forwards_block`, the method's block is passed on."""
         target_class, key = self.context.target_class, self.context.method_key
         callee = self.special("super", self.reference(target_class), text=key) if target_class and key else UNKNOWN
-        if forwards:
+        if forwards_block:
             self.record_block_self(self.special("block_self", self.special("lexical_self"), callee, text=key))
         return self.use("calls", callee, node)

@@ -1,4 +1,8 @@
-"""Walks Ruby's branches, loops, `rescue` clauses and pattern matching. Every statement has a value."""
+"""Walks Ruby's branches, loops, `rescue` clauses and pattern matching.
+
+Every Ruby statement has a value, so each method here returns one. To narrow a value is to give it the more specific
+type that a `when` or a pattern has matched.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +16,10 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.flow import Body
 from graphmind.syntax.visitor import child_of_type, children
 
-_CLAUSES = ("rescue", "else", "ensure")
+_EXCEPTION_CLAUSES = ("rescue", "else", "ensure")
 
 
-class ControlExpressionWalker(AssignmentWalker):
+class ControlFlowWalker(AssignmentWalker):
     # These are the values that the current block returns, through `next` or its last statement.
     block_values: list[Expr] | None = None
 
@@ -41,7 +45,7 @@ class ControlExpressionWalker(AssignmentWalker):
 
     def on_body_statement(self, node: Node) -> Expr:
         parts = node.named_children
-        clauses = [part for part in parts if part.type in _CLAUSES]
+        clauses = [part for part in parts if part.type in _EXCEPTION_CLAUSES]
         if not clauses:
             return self.walk_statements(parts)
         body = partial(self.walk_statements, [part for part in parts if part.type not in ("rescue", "ensure")])
@@ -62,21 +66,22 @@ class ControlExpressionWalker(AssignmentWalker):
     def on_rescue_modifier(self, node: Node) -> Expr:
         return self.walk_branches([(None, part) for part in children(node)], exhaustive=True)
 
-    def _branch(self, node: Node, *field_names: str) -> Body:
-        """Returns the first of these fields that the node has, or else an empty body whose value is nil."""
+    def _arm_body(self, node: Node, *field_names: str) -> Body:
+        """Returns the node's child under the first of these field names that exists, or else an empty body."""
         return next(filter(None, map(node.child_by_field_name, field_names)), None) or (lambda: NULL)
 
     def on_if(self, node: Node) -> Expr:
         arms: list[tuple[Node | None, Body]] = []
         clause: Node | None = node
         while clause is not None and (clause is node or clause.type == "elsif"):
-            arms.append((clause.child_by_field_name("condition"), self._branch(clause, "consequence", "body")))
+            arms.append((clause.child_by_field_name("condition"), self._arm_body(clause, "consequence", "body")))
             clause = clause.child_by_field_name("alternative")
         return self.walk_branches([*arms, (None, clause or (lambda: NULL))], exhaustive=True)
 
     def on_unless(self, node: Node) -> Expr:
-        otherwise = (node.child_by_field_name("condition"), self._branch(node, "alternative"))
-        return self.walk_branches([otherwise, (None, self._branch(node, "consequence", "body"))], exhaustive=True)
+        # The `else` of an `unless` runs when the condition is true.
+        else_arm = (node.child_by_field_name("condition"), self._arm_body(node, "alternative"))
+        return self.walk_branches([else_arm, (None, self._arm_body(node, "consequence", "body"))], exhaustive=True)
 
     on_if_modifier = on_conditional = on_if
     on_unless_modifier = on_unless
@@ -85,7 +90,10 @@ class ControlExpressionWalker(AssignmentWalker):
         return self.walk_loop(node.child_by_field_name("condition"), node.child_by_field_name("body"))
 
     def on_until(self, node: Node) -> Expr:
-        """Handles `until` and the modifier loops. In `begin ... end while`, the body runs before the condition."""
+        """Walks `until` loops, and loops that are written with a trailing `while` or `until`.
+
+        Their parts are walked in source order, because in `begin ... end while` the body runs before the condition.
+        """
         return self.walk_loop(None, partial(self.walk_statements, node.named_children))
 
     on_while_modifier = on_until_modifier = on_until
@@ -103,8 +111,8 @@ class ControlExpressionWalker(AssignmentWalker):
         for clause in children(node):
             if clause.type in ("when", "in_clause"):
                 arms.append((None, partial(self._walk_case_clause, clause, subject, value)))
-        otherwise = child_of_type(node, "else")
-        return self.walk_branches([*arms, (None, otherwise or (lambda: NULL))], exhaustive=True)
+        else_clause = child_of_type(node, "else")
+        return self.walk_branches([*arms, (None, else_clause or (lambda: NULL))], exhaustive=True)
 
     on_case_match = on_case
 
@@ -116,8 +124,8 @@ class ControlExpressionWalker(AssignmentWalker):
         else:
             tests = [test for pattern in patterns for test in children(pattern)]
             values = self.visit_all(tests)
-            tests_classes = all(test.type in CONSTANT_NODES for test in tests)
-            matched = self.union([self._narrow(value, class_) for class_ in values]) if tests_classes else value
+            matches_by_class = all(test.type in CONSTANT_NODES for test in tests)
+            matched = self.union([self._narrow(value, class_) for class_ in values]) if matches_by_class else value
             if subject is None and len(tests) == 1:
                 self.assume(tests[0], holds=True)
         if subject is not None and matched != value and (local := self.find(self.text(subject))):

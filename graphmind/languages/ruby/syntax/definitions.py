@@ -1,6 +1,7 @@
 """Walks the definitions of Ruby's classes, modules, constants and methods.
 
-To publish a definition is to let other files find it by a key.
+To publish a definition is to let other files find it by a key (keys.py lists the keys). A label is a definition's name
+within its file, such as `Shop.Cart.total`. RBS, Sorbet and YARD are three notations for types in Ruby code.
 """
 
 from __future__ import annotations
@@ -35,8 +36,8 @@ from graphmind.syntax.visitor import MAX_SIGNATURE, children
 from graphmind.syntax.walker import MAX_NAME
 
 # A class is published under at most this many possible full names, so that deep nesting stays cheap.
-_MAX_NAMES = 12
-# A block parameter is left out, since a block is not one of a call's arguments.
+_MAX_FULL_NAMES = 12
+# This gives the kind of each type of parameter node. `&block` is left out, because a block is not an ordinary argument.
 _PARAMETER_KINDS = {
     "identifier": ParameterKind.POSITIONAL,
     "optional_parameter": ParameterKind.POSITIONAL,
@@ -49,21 +50,21 @@ _PARAMETER_KINDS = {
 # Only this many lines above a definition are searched for its comment.
 _MAX_COMMENT_LINES = 200
 # A constant's path and label are cut at this many characters, so that deep nesting cannot bloat the index.
-_MAX_PATH = 500
+_MAX_PATH_LENGTH = 500
 _CONSTANT_PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 
 
 class DefinitionWalker(CallWalker):
     imports_run = True
 
-    # This is the text and the first row of a Sorbet `sig` whose method has not been reached yet.
+    # This holds the text and the first row of a Sorbet `sig`, until the method that follows the `sig` is walked.
     sig: tuple[str, int] | None = None
     module_function = False  # This is true after a `module_function` without arguments.
 
     def formatted_parameters(self, definition: int) -> str:
         """Returns an empty string, because `_bind_parameters` formats the parameters from the source instead.
 
-        A `Definition` is not suitable for that: it lists a method's block and leaves out its keyword parameters.
+        The default formats the parameters of the `Definition`, which include the block and lack the keyword parameters.
         """
         return ""
 
@@ -91,6 +92,7 @@ class DefinitionWalker(CallWalker):
         return facts, uses, outlines
 
     def finish(self) -> None:
+        """Publishes each class or module body that has members, under the key `<full name>#`."""
         for class_, names in self._full_names.items():
             if class_ and self.definitions[class_].members.keys() - {keys.PATH}:
                 for name in names:
@@ -133,7 +135,7 @@ class DefinitionWalker(CallWalker):
 
     def define_constant(self, kind: str, path: Node, extent: Node, signature: str, flags: int = 0) -> int:
         """Defines a class or a constant, and publishes it under each full name that it may have."""
-        path_text, parent = self.text(path)[:_MAX_PATH], self.scope.lookup_scope
+        path_text, parent = self.text(path)[:_MAX_PATH_LENGTH], self.scope.lookup_scope
         name = path.child_by_field_name("name") or path
         if (scope := path.child_by_field_name("scope")) is not None and not flags & keys.REOPENED:
             if scope.type in CONSTANT_NODES:
@@ -141,7 +143,7 @@ class DefinitionWalker(CallWalker):
             else:
                 self.visit(scope)
         path_text = path_text.removeprefix("self::")
-        outer = "" if path_text.startswith("::") else self.outlines[parent].label[-_MAX_PATH:]
+        outer = "" if path_text.startswith("::") else self.outlines[parent].label[-_MAX_PATH_LENGTH:]
         label = ".".join(filter(None, (outer, *path_text.split("::"))))
         doc = self.comments_of(extent)[0]
         constant = self.define(
@@ -151,22 +153,24 @@ class DefinitionWalker(CallWalker):
         return constant
 
     def _publish_constant(self, constant: int, path: str, *, is_reopened: bool) -> None:
-        """Records the full names that a constant may have, and publishes the constant under each.
+        """Records the full names that a constant may have, and publishes the constant under each of those names.
 
-        A definition that only reopens a class is not published here.
+        A definition that only reopens a class, as `Foo.class_eval` does, is not published here.
         """
         scopes = [self.definitions[constant].parent]
-        # The first name of a path may belong to any of the enclosing scopes.
+        # In a path such as `A::B`, the `A` may belong to any of the enclosing scopes.
         needs_lookup = "::" in path or is_reopened
         if needs_lookup:
             self.add_member(constant, keys.PATH, self.special("path", text=path))
-            while scopes[-1] and len(scopes) < _MAX_NAMES:
+            while scopes[-1] and len(scopes) < _MAX_FULL_NAMES:
                 scopes.append(self.definitions[scopes[-1]].parent)
         if path.startswith("::"):
             names = [path.removeprefix("::")]
         else:
             names = [f"{outer}::{path}" if outer else path for scope in scopes for outer in self._full_names[scope]]
-        self._full_names[constant] = list(dict.fromkeys(names))[:_MAX_NAMES] if _CONSTANT_PATH.fullmatch(path) else []
+        self._full_names[constant] = (
+            list(dict.fromkeys(names))[:_MAX_FULL_NAMES] if _CONSTANT_PATH.fullmatch(path) else []
+        )
         if is_reopened:
             return
         for full_name in self._full_names[constant]:
@@ -174,8 +178,8 @@ class DefinitionWalker(CallWalker):
             if needs_lookup:
                 self.publish(f"{full_name.rpartition('::')[0]}::", self.reference(constant))
             if self.path.startswith("/"):
-                # This file holds the bundled declarations of the standard library. Its published keys are not indexed,
-                # so the constant also becomes a member of the file.
+                # A path that starts with `/` belongs to graphmind's own declarations of the standard library. The keys
+                # that such a file publishes are not indexed, so the constant also becomes a member of the file.
                 self.add_member(0, full_name, self.reference(constant))
 
     def on_class(self, node: Node) -> Expr:
@@ -200,11 +204,12 @@ class DefinitionWalker(CallWalker):
         return class_
 
     def define_anonymous(self, node: Node, kind: str = "class") -> int:
+        """Defines a hidden class or module that has no name."""
         label = self.outlines[self.scope.owner].label
         return self.define(kind, node, node, flags=Flag.HIDDEN | keys.ANONYMOUS, called="<anonymous>", label=label)
 
     def reopen_class(self, path: Node) -> int:
-        """Defines a hidden part of the class that a constant names, as `Foo.class_eval` or `def Foo.bar` needs."""
+        """Defines a hidden extra body for an existing class, to hold what `Foo.class_eval` or `def Foo.bar` adds."""
         return self.define_constant("class", path, path, "", Flag.HIDDEN | keys.REOPENED)
 
     def set_superclass(self, class_: int, superclass: Node | None) -> None:
@@ -220,11 +225,9 @@ class DefinitionWalker(CallWalker):
         if node.type == "self":
             return target_class if target_class and self.context.field_prefix else None
         self.visit(node)
-        return (
-            target_class
-            if target_class and self.text(node) == self.definitions[target_class].name
-            else self.reopen_class(node)
-        )
+        if target_class and self.text(node) == self.definitions[target_class].name:
+            return target_class
+        return self.reopen_class(node)
 
     def on_singleton_class(self, node: Node) -> Expr:
         target_class = self.target_class_of(node.child_by_field_name("value"))
@@ -259,15 +262,17 @@ class DefinitionWalker(CallWalker):
             declared = self.declared_types(node, method)
             self._bind_parameters(method, parameters, declared)
             body = node.child_by_field_name("body")
-            last = NULL if body is None else self.visit(body)
-            self.set_result(method, self.union([*frame.returns, NULL if self.unreachable else last]), declared)
+            last_value_of_body = NULL if body is None else self.visit(body)
+            self.set_result(
+                method, self.union([*frame.returns, NULL if self.unreachable else last_value_of_body]), declared
+            )
             self._add_block_parameter(method, declared)
         return self.builtin("Symbol")
 
     on_singleton_method = on_method
 
     def receiver_in(self, target_class: int | None, key_prefix: str) -> Expr:
-        """Returns `self` inside an instance method of a class or, with a prefix, inside a singleton method."""
+        """Returns `self` inside a method of a class. `key_prefix` is empty except for a class method."""
         if not target_class:
             return UNKNOWN if target_class is None else self.builtin("Object")
         return self.make(Op.TYPE, self.make(Op.SELF, target_class)) if key_prefix else self.make(Op.SELF, target_class)
@@ -282,7 +287,7 @@ class DefinitionWalker(CallWalker):
         signature: str = "",
         kind: str = "",
     ) -> int:
-        """Defines a method, and adds it to its class or, at the top level, publishes it."""
+        """Defines a method and adds it to its class. A top-level method is published instead."""
         kind, doc = kind or ("function" if target_class == 0 else "method"), self.comments_of(extent)[0]
         signature = signature or self.first_line(extent)
         method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=target_class, called=name)
@@ -323,8 +328,9 @@ class DefinitionWalker(CallWalker):
 
     def set_result(self, method: int, inferred: Expr, declared: DeclaredTypes) -> None:
         # A method that returns only nil is usually meant to be overridden, so its result is unknown.
+        """Records a method's result, from the value inferred from its body and from its declared types."""
         inferred = UNKNOWN if inferred == NULL else inferred
-        if declared.result > NULL:
+        if declared.result not in (UNKNOWN, NULL):
             inferred = self.special("method_result", inferred, declared.result) if inferred else declared.result
         self.definitions[method].value = inferred
 
@@ -358,8 +364,8 @@ class DefinitionWalker(CallWalker):
             elif kind.endswith("splat_parameter"):
                 self.bind(name, self.builtin("Array" if is_positional else "Hash"))
             else:
-                # A default is only one of the things that a caller may pass.
-                self.bind(name, value if value > NULL else self.union((UNKNOWN, default)))
+                # A caller may pass something other than the default, so the value is partly unknown.
+                self.bind(name, value if value not in (UNKNOWN, NULL) else self.union((UNKNOWN, default)))
 
     def block_result(self, node: Node) -> Expr:
         method = self.context.method
@@ -371,7 +377,7 @@ class DefinitionWalker(CallWalker):
         return parameters[keys.BLOCK]
 
     def _add_block_parameter(self, method: int, declared: DeclaredTypes) -> None:
-        """Adds the block to a method's parameters, typed by its signature or else by what the method yields."""
+        """Adds the block to a method's parameters. An undeclared block gets its type from the method's `yield`s."""
         block = declared.block
         if not block and (yields := self.yields.get(method)):
             inputs = tuple([self.union(values) for values in zip_longest(*yields, fillvalue=UNKNOWN)])
