@@ -1,6 +1,7 @@
 """Finds the tests that are written as callbacks, such as `it("adds", ...)` in JavaScript and Ruby.
 
-The index has no node for them, so the file is parsed again when `impact` needs them.
+Such a test is called a test block. The index has no nodes for test blocks, so `impact` parses the file again to find
+them.
 """
 
 from __future__ import annotations
@@ -25,14 +26,14 @@ _BLOCK_OPENING = re.compile(
 _STRING_ESCAPE = re.compile(r"\\(?:(\W)|u\{\w+\}|u\w{4}|x\w{2}|\w)")
 _CALL_TYPES = ("call_expression", "call")
 _CALLEE_TYPES = (*_CALL_TYPES, "member_expression")
-# An expression that stands for a title is shown only up to this length.
+# A title that is an expression rather than a string is cut at this length.
 _MAX_EXPRESSION_CHARS = 80
 
 
 def find_test_blocks(module: Node, path: str, text: str) -> list[Node]:
-    """Returns a file's test blocks and groups as nodes, each after the group around it.
+    """Returns a file's test blocks and groups as nodes, with each group before its contents.
 
-    A node's name is its title, and its label joins all the titles down to it.
+    A node's name is its title, and its label is that title preceded by the titles of the enclosing groups.
     """
     from graphmind.languages.extract import parse_text
 
@@ -43,7 +44,7 @@ def find_test_blocks(module: Node, path: str, text: str) -> list[Node]:
     if tree is None:
         return []
     blocks: list[Node] = []
-    open_blocks: list[tuple[int, Node]] = []  # Each is paired with the byte at which it ends.
+    open_blocks: list[tuple[int, Node]] = []  # These are the enclosing blocks, each with its end byte.
     for match in _BLOCK_OPENING.finditer(source):
         call = _call_at(tree.root_node, *match.span("callee"))
         if call is None:
@@ -82,7 +83,10 @@ def find_test_blocks(module: Node, path: str, text: str) -> list[Node]:
 
 
 def _call_at(root: SyntaxNode, start: int, end: int) -> SyntaxNode | None:
-    """Returns the outermost call that starts with a callee. `it.each(rows)("title", ...)` is a call of a call."""
+    """Returns the outermost call whose callee starts at a range of bytes, or None if there is no such call.
+
+    The outermost call is needed because `it.each(rows)("title", ...)` is a call of a call.
+    """
     node = root.descendant_for_byte_range(start, end)
     if node is None:
         return None
@@ -92,7 +96,7 @@ def _call_at(root: SyntaxNode, start: int, end: int) -> SyntaxNode | None:
 
 
 def _title(argument: SyntaxNode, source: bytes) -> str:
-    """Returns a block's title. What only the runner can work out, such as an expression, is put in `${...}`."""
+    """Returns a block's title. Parts that are known only at run time are wrapped in `${...}`."""
     text = source[argument.start_byte : argument.end_byte].decode()
     if argument.type in ("string", "template_string") and text[0] in "'\"`" and "\n" not in text:
         return _STRING_ESCAPE.sub(lambda escape: escape[1] or f"${{{escape[0]}}}", text[1:-1])

@@ -1,4 +1,4 @@
-"""Defines what `impact` needs to know about a language's test runners, and what those can ask about the project.
+"""Defines `Toolchain`, which builds a language's test commands for `impact`, and `Project`, its view of the files.
 
 Each `languages/<language>/runners.py` subclasses `Toolchain`. `impact/project.py` implements `Project`.
 """
@@ -22,8 +22,8 @@ MATCH_NOTHING = re.compile(r"(?!)")
 _TEST_FILE_NAME = re.compile(
     r"(?:^|/)(?:test_(?!helper|util)[^/]*|tests/\w+\.rs|(?:[^/]*[._-])?(?:test|spec)s?\.\w+|\w+(?:Test|Spec)s?\.\w+)$"
 )
-# These words need no quotes. `shlex.quote` would quote letters beyond ASCII and a `#` inside a word, and in
-# `pytest $(...)` the shell would pass those quotes on as part of the argument.
+# This matches a word that needs no shell quoting. `shlex.quote` alone would also quote non-ASCII letters and a `#`
+# inside a word. In `pytest $(...)`, the shell would then pass the quotes on as part of the argument.
 _PLAIN_WORD = re.compile(r"(?!#)[\w@%+=:,./#-]+")
 
 
@@ -43,7 +43,7 @@ class Runner(NamedTuple):
 
     name: str
     folder: str  # This is the working directory. The workspace's root is "".
-    options: tuple[str, ...] = ()  # Only this runner's files need these arguments, such as build tags.
+    options: tuple[str, ...] = ()  # These are extra arguments that the runner's files need, such as build tags.
 
 
 class Command(NamedTuple):
@@ -52,7 +52,7 @@ class Command(NamedTuple):
 
 
 class NoRunnerError(Exception):
-    """There are tests, but how the project runs them is not known. The message says what is missing."""
+    """The project has tests, but no command for them can be worked out. The message says what is missing."""
 
 
 class Project(Protocol):
@@ -61,7 +61,7 @@ class Project(Protocol):
     files: Mapping[str, File]  # These are the indexed files, by path.
 
     def names(self, folder: str) -> frozenset[str]:
-        """Returns the names in a folder, hidden ones included."""
+        """Returns the names of the files and subfolders in a folder, including hidden ones."""
 
     def exists(self, *parts: str) -> bool: ...
 
@@ -69,10 +69,10 @@ class Project(Protocol):
         """Returns a file's text, or "" if the file is missing."""
 
     def manifest(self, *parts: str) -> Mapping[str, Any]:
-        """Returns a parsed manifest. A missing or malformed one is empty, and the runner will report it."""
+        """Returns a parsed manifest, or an empty mapping if the file is missing or malformed."""
 
     def nearest(self, path: str, *names: str) -> str | None:
-        """Returns the innermost folder above a path that holds one of the names."""
+        """Returns the nearest folder above a path that contains a file with one of the names, or None."""
 
     def path_of(self, node: Node) -> str: ...
 
@@ -80,20 +80,21 @@ class Project(Protocol):
         """Returns a file's classes in source order, without the nested ones."""
 
     def decorators(self, node: Node) -> str:
-        """Returns a definition's source up to its name, with the arguments that `Node.decorators` leaves out."""
+        """Returns a definition's source up to its name. Unlike `Node.decorators`, this includes decorator arguments."""
 
     def source_line(self, node: Node) -> str:
         """Returns the line on which a definition is named."""
 
     def has_tests(self, file: File) -> bool:
-        """Says whether the graph knows a test that runs in a file, which may be an inherited one."""
+        """Says whether the graph has a test that runs in a file. Tests that a class inherits count too."""
 
     def is_imported(self, file: File) -> bool: ...
 
 
 class Toolchain(ABC):
-    """Builds the test commands of one language family. A command may run more than it is asked to, but never less."""
+    """Builds the test commands of one language family. A command may run extra tests, but never omits any."""
 
+    # These are the values of `File.family` that the toolchain handles.
     families: ClassVar[tuple[str, ...]]
     # In a project of several languages, the commands of a toolchain with a lower number come first.
     order: ClassVar[int] = 50
@@ -115,7 +116,7 @@ class Toolchain(ABC):
 
     @abstractmethod
     def is_test_file(self, file: File) -> bool:
-        """Says whether the runner finds tests in a file, even if the graph knows none."""
+        """Says whether the runner finds tests in a file, even if the graph has no tests for that file."""
 
     @abstractmethod
     def runner(self, path: str) -> Runner | None:
@@ -138,7 +139,7 @@ class Toolchain(ABC):
         return quote(as_argument(path))
 
     def is_selectable(self, test: Test) -> bool:
-        """Says whether the runner is sure to know a test by its name in the source."""
+        """Says whether the runner can reliably select a test by the name that the test has in the source."""
         return False
 
     def is_configuration(self, path: str) -> bool:
@@ -155,8 +156,8 @@ class Toolchain(ABC):
     def run_extra_checks(self, sources: Collection[str], selected: Collection[str], *, whole: bool) -> list[Command]:
         """Returns extra commands, such as doctests, that check the affected source files.
 
-        `selected` holds the test files that are already being run. `whole` says that
-        every suite of the language is being run.
+        `selected` holds the test files that are already being run. `whole` says that every suite of the language is
+        being run.
         """
         return []
 
@@ -186,7 +187,7 @@ class Toolchain(ABC):
 
 
 def is_named_as_tests(path: str) -> bool:
-    """Says whether a file is named like a file of tests, rather than like a test helper."""
+    """Says whether a file has the name of a test file, such as `test_cart.py`. Test helpers do not count."""
     return bool(_TEST_FILE_NAME.search(path))
 
 
@@ -214,9 +215,9 @@ def as_argument(path: str, folder: str = "") -> str:
 
 
 def selected_tests(selection: Selection) -> list[Test]:
-    """Returns all selected tests, for a runner with one filter for all files.
+    """Returns all selected tests as one list, for a runner that applies a single name filter to all files.
 
-    If any file must run whole, the list is empty, since a filter would leave out some of that file's tests.
+    If any file must run in full, the list is empty, because a filter would leave out some of that file's tests.
     """
     if not all(selection.values()):
         return []

@@ -1,1 +1,1 @@
-"""This package holds the support for Rust."""
+"""Adds Rust to graphmind: parsing, name resolution, Cargo manifests and test commands."""

@@ -1,4 +1,4 @@
-"""Lists the conventions of Rust that dead code, impact and the reports rely on."""
+"""Lists the Rust conventions that dead-code detection, impact analysis and the reports rely on."""
 
 import re
 
@@ -11,14 +11,15 @@ CONVENTIONS = Conventions(
         "add_assign sub_assign mul_assign read write flush serialize deserialize"
     ),
     harmless_decorators=words("inline cold must_use derive cfg allow doc repr non_exhaustive"),
-    # A trait calls only the methods in its own `impl` block, and those are flagged as overrides.
+    # Code that uses a trait can call only the methods in that trait's `impl` block, and these methods are already
+    # flagged as overrides. So implementing a trait never makes a type's other methods count as used.
     passive_bases=re.compile(r".*"),
     reflective_syntax=("paste!", "concat_idents!", "format_ident!"),
     test_names=NEVER,
     test_decorators=re.compile(r"\w*test|test_case|quickcheck"),
     inline_test_labels=re.compile(r"(?:\w+\.)*tests?\."),
     idle_statement=re.compile(r"impl\b"),
-    # A lone apostrophe starts a lifetime.
+    # Single quotes are matched only around one character, because a lone apostrophe starts a lifetime such as `'a`.
     literal=re.compile(rf"{NUMBER_OR_STRING}|'\\?.'", re.DOTALL),
     has_default_values=False,
     package_stems=words("mod"),

@@ -13,9 +13,11 @@ def _summarize_cargo(manifest: ManifestSummary, text: str) -> None:
     data = tomllib.loads(text)
     for package in (table_at(data, "package"), table_at(data, "workspace", "package")):
         manifest.describe(package.get("name"), package.get("version"), package.get("description"))
-    for part in (data, table_at(data, "workspace"), *table_at(data, "target").values()):
-        manifest.add_dependencies(table_at(part, "dependencies"))
-        manifest.add_dependencies({**table_at(part, "dev-dependencies"), **table_at(part, "build-dependencies")}, "dev")
+    for section in (data, table_at(data, "workspace"), *table_at(data, "target").values()):
+        manifest.add_dependencies(table_at(section, "dependencies"))
+        manifest.add_dependencies(
+            {**table_at(section, "dev-dependencies"), **table_at(section, "build-dependencies")}, "dev"
+        )
     manifest.members = string_list(table_at(data, "workspace").get("members"))
     options = ["--workspace"] if manifest.members else []
     manifest.add_command("test", "cargo", "test", *options)

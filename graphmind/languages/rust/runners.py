@@ -38,6 +38,7 @@ _NEGATION = re.compile(r"not\((?:[^()]|\([^()]*\))*\)")
 _FEATURE = re.compile(r'feature\s*=\s*"([^"]+)"')
 # Features with these names need a compiler that most users do not have.
 _UNSTABLE = re.compile("nightly|unstable")
+# A fence opens or closes a code block in a doc comment. `_RUST_FENCE` matches the tags of a block that is a doctest.
 _FENCE = re.compile(r"^\s*//[/!]\s*(?:```|~~~)+(.*)", re.MULTILINE)
 _RUST_FENCE = re.compile(r"(?:rust|should_panic|no_run|compile_fail|edition\d+|[\s,])*")
 
@@ -64,10 +65,10 @@ class Runners(Toolchain):
     def identify(self, test: Test) -> tuple[str, str]:
         path = self.path_of(test)
         name = "::".join([*self._module_path(path), *test.node.label.split(".")])
-        return "cargo test", shell_join([*self._scope_options(path), name])
+        return "cargo test", shell_join([*self._package_and_feature_options(path), name])
 
     def identify_file(self, path: str) -> str:
-        return shell_join([*self._scope_options(path), *" ".join(self._target_options(path)).split()])
+        return shell_join([*self._package_and_feature_options(path), *" ".join(self._target_options(path)).split()])
 
     def is_selectable(self, test: Test) -> bool:
         return _PLAIN_ATTRIBUTES.issuperset(test.node.decorators.split())
@@ -91,35 +92,35 @@ class Runners(Toolchain):
         return [*self._run_with_more_features(selected), *doctests]
 
     def _run_with_more_features(self, selected: Collection[str]) -> list[Command]:
-        """Returns commands that rerun a file with more features, if only some of its tests need those features."""
-        optional: dict[str, dict[str, set[str]]] = {}
+        """Returns commands that rerun a file with extra features, for the tests in it that need those features."""
+        features_by_workspace: dict[str, dict[str, set[str]]] = {}
         for path in selected:
             features = self._features(path, per_test=True)
             if features != self._features(path, per_test=False):
-                optional.setdefault(self.runner(path).folder, {})[path] = features
+                features_by_workspace.setdefault(self.runner(path).folder, {})[path] = features
         commands = []
-        for workspace, by_path in sorted(optional.items()):
-            runner = Runner("cargo test", workspace, _feature_options(set().union(*by_path.values())))
-            commands += self.run_files(runner, by_path)
+        for workspace, features_by_path in sorted(features_by_workspace.items()):
+            runner = Runner("cargo test", workspace, _feature_options(set().union(*features_by_path.values())))
+            commands += self.run_files(runner, features_by_path)
         return commands
 
     def _run_doctests(self, sources: Collection[str]) -> list[Command]:
-        """Returns commands for all the doctests of the packages that hold `sources`, and of their direct dependents.
+        """Returns commands that run all doctests in the packages that hold `sources`, and in their direct dependents.
 
         The graph does not hold doctests, so they cannot be selected one by one.
         """
-        reached = {self._package_folder(path) for path in sources}
-        names = {self._package_name(package) for package in reached}
-        documented: dict[str, dict[str, None]] = {}
+        affected_packages = {self._package_folder(path) for path in sources}
+        names = {self._package_name(package) for package in affected_packages}
+        packages_by_workspace: dict[str, dict[str, None]] = {}
         for file in self.code_files():
             package = self._package_folder(file.path)
             manifest = self._manifest(package)
-            uses = {name for kind in ("dependencies", "dev-dependencies") for name in manifest.get(kind) or ()}
-            if (package in reached or uses & names) and self._has_doctests(file.path, package):
-                documented.setdefault(self._workspace_folder(package), {})[package] = None
+            dependencies = {name for kind in ("dependencies", "dev-dependencies") for name in manifest.get(kind) or ()}
+            if (package in affected_packages or dependencies & names) and self._has_doctests(file.path, package):
+                packages_by_workspace.setdefault(self._workspace_folder(package), {})[package] = None
         return [
             Command(workspace, ["cargo", "test", *self._package_options(sorted(packages)), "--doc"])
-            for workspace, packages in sorted(documented.items())
+            for workspace, packages in sorted(packages_by_workspace.items())
         ]
 
     def _has_doctests(self, path: str, package: str) -> bool:
@@ -161,10 +162,10 @@ class Runners(Toolchain):
                 return package if is_excluded else folder
         return package
 
-    def _scope_options(self, path: str) -> list[str]:
+    def _package_and_feature_options(self, path: str) -> list[str]:
         """Returns the options that select a file's package and features.
 
-        Without `-p`, Cargo looks only in a workspace's default members, and passes if it finds nothing.
+        Without `-p`, Cargo looks only in a workspace's default members, and reports success if no test matches.
         """
         package, runner = self._package_folder(path), self.runner(path)
         is_member = package != runner.folder or "workspace" in self._manifest(package)
@@ -194,12 +195,15 @@ class Runners(Toolchain):
         return targets or ["--tests"]
 
     def _features(self, path: str, *, per_test: bool) -> set[str]:
-        """Returns the features that a file needs to compile. `per_test` adds those that single tests in it need."""
+        """Returns the features that a file needs to compile.
+
+        `per_test` adds the features that only individual tests in the file need.
+        """
         package = self._package_folder(path)
         manifest, text = self._manifest(package), self.project.text(path)
         if not manifest.get("features") and "optional" not in self.project.text(package, _MANIFEST):
             return set()
-        # The conditions stand at the top of the file, on its tests, and on the `mod` items that lead to it.
+        # `cfg` conditions may be at the top of the file, on its tests, and on the `mod` items that load the file.
         conditions = _FILE_CONDITION.findall(text)
         if per_test:
             conditions += [attributes for attributes, _, _ in _ITEM.findall(text) if re.search(r"\btest\b", attributes)]
@@ -212,21 +216,21 @@ class Runners(Toolchain):
         for target in manifest.get("test") or ():
             if value_at(target, "name") in modules or value_at(target, "path") == relative_path(path, package):
                 required += map(str, value_at(target, "required-features") or ())
-        gates = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
-        features = {*_FEATURE.findall(_NEGATION.sub("", gates)), *required}
+        cfg_attributes = " ".join(re.findall(r"#!?\[cfg\([^\]]*\]", " ".join(conditions)))
+        features = {*_FEATURE.findall(_NEGATION.sub("", cfg_attributes)), *required}
         defaults = map(str, value_at(manifest, "features", "default") or ())
         wanted = (feature for feature in features.difference(defaults) if not _UNSTABLE.search(feature))
         return {f"{self._package_name(package)}/{feature}" for feature in wanted}
 
     def _module_path(self, file: str) -> list[str]:
         """Returns a file's module path from its crate's root. The path is empty if the file may be a root itself."""
-        path, known = PurePosixPath(file).with_suffix(""), self.project.files
+        path, indexed_files = PurePosixPath(file).with_suffix(""), self.project.files
         for folder in path.parents:
-            if str(folder / "lib.rs") in known or str(folder / "main.rs") in known:
+            if str(folder / "lib.rs") in indexed_files or str(folder / "main.rs") in indexed_files:
                 parts = path.relative_to(folder).parts
                 is_root = parts in (("lib",), ("main",)) or parts[0] == "bin"
                 return [] if is_root else [part for part in parts if part != "mod"]
-            if str(folder / _MANIFEST) in known:
+            if str(folder / _MANIFEST) in indexed_files:
                 break
         return []
 

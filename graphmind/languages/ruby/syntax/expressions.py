@@ -1,6 +1,6 @@
 """Walks Ruby's names, literals and operators.
 
-`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+`special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates later.
 """
 
 from __future__ import annotations
@@ -18,17 +18,18 @@ from graphmind.syntax.walker import Walker
 CONSTANT_NODES = ("constant", "scope_resolution")
 FIELD_NODES = ("instance_variable", "class_variable")
 
-# An array literal of at most this many mixed values keeps a type for each position, for multiple assignment.
-_MAX_TUPLE = 8
+# An array literal of at most this many mixed values is treated as a tuple, so that `a, b = [x, y]` keeps both types.
+_MAX_TUPLE_LENGTH = 8
 
 
 class DefinitionContext(NamedTuple):
     """Says where the code that is being walked puts the methods and instance variables that it defines."""
 
-    # `def` adds to this class. It is 0 at the top level, and None where the class is not known.
+    # `def` adds methods to this class. The value is 0 at the top level, and None where the class is not known.
     target_class: int | None = 0
-    key_prefix: str = ""  # This starts the key of a new method. It is `SINGLETON` inside `class << self`.
-    field_prefix: str = ""  # This starts the key of `@name`. It is `SINGLETON` where `self` is the class itself.
+    # A class stores each member under a key, which is the member's name with one of these prefixes.
+    key_prefix: str = ""  # The prefix for methods is `SINGLETON` inside `class << self`.
+    field_prefix: str = ""  # The prefix for `@name` is `SINGLETON` where `self` is the class itself.
     method: int | None = None  # This is the enclosing method, if any.
     method_key: str = ""  # This is the enclosing method's key, which `super` looks up.
 
@@ -44,7 +45,7 @@ class ExpressionWalker(Walker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source, language, grammar)
         self.context = DefinitionContext()
-        self.fields: dict[tuple[int, str], int] = {}  # This maps a class and a key to an instance variable.
+        self.fields: dict[tuple[int, str], int] = {}  # This maps (class, key) to an instance variable's definition.
         self.scope.container, self.scope.receiver = None, self.builtin("Object")
         self.boolean = self.builtin("TrueClass")
 
@@ -80,7 +81,7 @@ class ExpressionWalker(Walker):
     def read_constant(self, node: Node, kind: str, head_rule: str = "") -> Expr:
         """Records the use of a constant or a path such as `A::B`, and returns its value.
 
-        `head_rule`, if given, names the resolution rule that looks up the path's first name.
+        `head_rule`, if given, names the `special` expression that looks up the path's first name.
         """
         scope, name = node.child_by_field_name("scope"), node.child_by_field_name("name") or node
         if scope is not None:
@@ -156,7 +157,7 @@ class ExpressionWalker(Walker):
 
     def on_array(self, node: Node) -> Expr:
         values = self.visit_all(node.named_children)
-        if 1 < len(values) <= _MAX_TUPLE and len(set(values)) > 1 and not child_of_type(node, "splat_argument"):
+        if 1 < len(values) <= _MAX_TUPLE_LENGTH and len(set(values)) > 1 and not child_of_type(node, "splat_argument"):
             return self.make(Op.TUPLE, tuple(values))
         return self.builtin("Array", self.union(values))
 
@@ -177,7 +178,7 @@ class ExpressionWalker(Walker):
         return self.builtin("Hash")
 
     def _pair_value(self, pair: Node) -> Expr:
-        """Returns the value of a hash pair. In the shorthand `name:`, it is the variable or method of that name."""
+        """Returns the value of a hash pair. The shorthand `name:` takes the variable or method called `name`."""
         value = pair.child_by_field_name("value")
         return self.on_identifier(pair.children[0]) if value is None else self.visit(value)
 
@@ -193,8 +194,8 @@ class ExpressionWalker(Walker):
     def call_operator(self, receiver: Expr, name: str, operator: Node, *values: Expr) -> Expr:
         """Records an operator as a use of the receiver's method, and returns the result.
 
-        Most operators act on numbers and strings. The use is a reference rather than a call, so that it leaves an edge
-        only if it reaches a method in the workspace.
+        Most operators act on numbers and strings, which are of no interest. So the use is recorded as a reference, not
+        as a call, because a reference becomes an edge only if the method is in the workspace.
         """
         if not receiver:
             return UNKNOWN
@@ -205,14 +206,14 @@ class ExpressionWalker(Walker):
         operator = self.text(operator_node)
         if operator in ("&&", "and", "||", "or"):
             return self._walk_logical_operator(node, left, right, conjunction=operator in ("&&", "and"))
-        first, second = self.visit(left), self.visit(right)
+        left_value, right_value = self.visit(left), self.visit(right)
         if left is None or right is None or operator_node is None:
             return UNKNOWN
         if operator == "<<":
-            self.add_to_container(left, second)
+            self.add_to_container(left, right_value)
         elif operator == "===" and left.type in CONSTANT_NODES:
-            self.record_type_test(node, right, second, self.instance(first))
-        result = self.call_operator(first, operator, operator_node, second)
+            self.record_type_test(node, right, right_value, self.instance(left_value))
+        result = self.call_operator(left_value, operator, operator_node, right_value)
         return self.boolean if operator in ("==", "!=", "===") else result
 
     def _walk_logical_operator(self, node: Node, left: Node | None, right: Node | None, *, conjunction: bool) -> Expr:

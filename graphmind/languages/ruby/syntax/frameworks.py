@@ -13,8 +13,8 @@ from graphmind.languages.ruby.syntax.signatures import constant_path
 from graphmind.languages.ruby.syntax.visibility import VisibilityWalker
 from graphmind.syntax.facts import UNKNOWN, Expr
 
-_GROUPS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
-_EXAMPLES = {"it", "specify", "scenario", "example", "before", "after", "around", "test", "setup", "teardown"}
+_GROUP_MACROS = {"describe", "context", "feature", "shared_examples", "shared_examples_for", "shared_context"}
+_EXAMPLES_AND_HOOKS = {"it", "specify", "scenario", "example", "before", "after", "around", "test", "setup", "teardown"}
 _MEMOIZED_HELPERS = {"let", "let!", "subject", "subject!"}
 _ASSOCIATIONS = {"belongs_to", "has_one", "has_many", "has_and_belongs_to_many"}
 
@@ -26,10 +26,10 @@ class FrameworkWalker(VisibilityWalker):
         return set()
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
-        if name in _GROUPS and self.context.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
+        if name in _GROUP_MACROS and self.context.method is None and self.text(receiver) in ("", "RSpec", "::RSpec"):
             return self._walk_example_group(node, arguments)
         if receiver is None and self.context.target_class and self.context.method is None:
-            if name in _EXAMPLES or name in _MEMOIZED_HELPERS:
+            if name in _EXAMPLES_AND_HOOKS or name in _MEMOIZED_HELPERS:
                 return self._walk_example(name, node, arguments)
             if name in ("included", "class_methods"):
                 return self._walk_concern_block(name, node)
@@ -70,16 +70,16 @@ class FrameworkWalker(VisibilityWalker):
         if class_name.strip(":"):
             self.definitions[method].value = self.special("documented_type", constant_path(self, class_name))
 
-    # In RSpec and Minitest, a group is a subclass of the group around it, and an example is one of its methods.
+    # RSpec and Minitest. A group is a subclass of the enclosing group, and an example is a method of its group.
 
     def _walk_example_group(self, node: Node, arguments: list[Node]) -> Expr | None:
-        block, outer = node.child_by_field_name("block"), self.context.target_class
-        if block is None or not (outer in self._groups or re.search(r"spec|test", self.path)):
+        block, outer_class = node.child_by_field_name("block"), self.context.target_class
+        if block is None or not (outer_class in self._groups or re.search(r"spec|test", self.path)):
             return None
         values, group = self.visit_all(arguments), self.define_anonymous(node)
         self._groups.add(group)
-        is_nested = outer is not None and outer in self._groups
-        superclass = self.instance(self.reference(outer)) if outer and is_nested else UNKNOWN
+        is_nested = outer_class is not None and outer_class in self._groups
+        superclass = self.instance(self.reference(outer_class)) if outer_class and is_nested else UNKNOWN
         self.add_member(group, keys.SUPERCLASS, superclass)
         if arguments and arguments[0].type in CONSTANT_NODES:
             implicit_methods = {"described_class": values[0]}

@@ -1,30 +1,32 @@
 """Defines the keys and flags that the Ruby walker shares with the resolution rules.
 
-An instance's members have the keys `name` and `@name`. The members of the class itself have `SINGLETON` in front.
-A file publishes these keys, so that other files can find its definitions:
+A key is the string under which a class stores a member: `name` for a method and `@name` for an instance variable.
+The members of the class itself have `SINGLETON` in front, as in `self.name`.
+
+A file also publishes definitions under the following keys, so that other files can look them up:
 
 - `A::B` for a constant, and `A::B#` for each `class` or `module` body that adds members to it;
-- `A::` for a constant whose definition is written with the path `A::`;
+- `A::` for each constant that is defined with a path into `A`, as in `class A::B`;
 - `<B` for a class that mixes in a module named `B`;
 - `#name` for a top-level method;
-- the member's key for an instance variable.
+- `@name` or `self.@name` for an instance variable.
 """
 
 from graphmind.syntax.facts import Flag
 
 SINGLETON = "self."
-# A Ruby module is recorded with this kind, because the resolver takes the kind `module` to mean a file, which has no
-# instances.
+# A Ruby module is recorded with this kind, because the resolver takes the kind `module` to mean a file, and a file
+# cannot be the type of a value.
 MODULE = "trait"
 
-# These members hold facts about a definition. No name in Ruby code can reach them.
+# These keys store facts about a definition. They are not valid Ruby names, so they cannot clash with real members.
 PATH = "<path>"  # This is the path in a definition such as `class A::B`.
 SUPERCLASS = "<superclass>"
 INCLUDE = "<include>"
 PREPEND = "<prepend>"
 EXTEND = "<extend>"
-EXTEND_INCLUDERS = "<extend includers>"
-MODULE_FUNCTIONS = "<module functions>"
+EXTEND_INCLUDERS = "<extend includers>"  # These modules extend each class that includes this module.
+MODULE_FUNCTIONS = "<module functions>"  # This key marks a module that calls `module_function`.
 BLOCK_SELF = "<block self>"  # On a method, this is `self` inside the block that the method runs.
 REQUIRES = "<requires>"  # On a file, this lists the files that it loads.
 INTERNAL_KEYS = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_INCLUDERS, MODULE_FUNCTIONS})
@@ -34,4 +36,4 @@ BLOCK = "&"
 
 ALIASED = Flag.LANGUAGE  # The method is an alias, and its value is the original method.
 REOPENED = Flag.LANGUAGE << 1  # The definition adds to the class that its path names, as `Foo.class_eval` does.
-ANONYMOUS = Flag.LANGUAGE << 2
+ANONYMOUS = Flag.LANGUAGE << 2  # The definition has no name, like the class that a `describe` block creates.

@@ -1,6 +1,6 @@
 """Walks the calls with which Ruby code loads files and defines things, such as `require`, `include` and `attr_reader`.
 
-Ruby programmers call these macros, since they act like declarations.
+Such calls are known as macros in Ruby, because they act like declarations.
 """
 
 from __future__ import annotations
@@ -35,27 +35,27 @@ _RELATIVE_PATH = re.compile(
 # Only this many characters of a `require`'s argument are matched, since a path is short.
 _MAX_REQUIRE_TEXT = 300
 
-Macro = Callable[[str, Node, list[Node]], Expr | None]
+MacroHandler = Callable[[str, Node, list[Node]], Expr | None]
 
 
 class MacroWalker(DefinitionWalker):
     @cached_property
-    def _class_body_macros(self) -> dict[str, Macro]:
+    def _class_body_macros(self) -> dict[str, MacroHandler]:
         """Maps the name of each macro that works only in a class body to its handler."""
-        macros: dict[str, Macro] = dict.fromkeys(_MIXINS, self._mixin_macro)
-        macros |= dict.fromkeys(("delegate", "def_delegators", "def_delegator"), self._delegate)
-        macros |= dict.fromkeys(("define_method", "define_singleton_method"), self._define_method)
+        macros: dict[str, MacroHandler] = dict.fromkeys(_MIXINS, self._walk_mixin)
+        macros |= dict.fromkeys(("delegate", "def_delegators", "def_delegator"), self._walk_delegate)
+        macros |= dict.fromkeys(("define_method", "define_singleton_method"), self._walk_define_method)
         return macros | {
-            "alias_method": self._alias_method,
-            "module_function": self._module_function,
+            "alias_method": self._walk_alias_method,
+            "module_function": self._walk_module_function,
             "sig": self._remember_sig,
         }
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
         if receiver is not None:
-            return self._macro_with_receiver(name, node, receiver, arguments)
+            return self._walk_macro_with_receiver(name, node, receiver, arguments)
         if name in ("require", "require_relative", "load", "autoload", "require_dependency") and arguments:
-            self._require(name, node, arguments[-1])
+            self._walk_require(name, node, arguments[-1])
         if not self.context.target_class or self.context.method is not None:
             return None
         if _ATTRIBUTE.fullmatch(name) and arguments:
@@ -79,7 +79,7 @@ class MacroWalker(DefinitionWalker):
         for name, name_node in self._literal_names(arguments):
             self.use("references", self.send(receiver, name), name_node, called=name)
 
-    def _require(self, name: str, node: Node, argument: Node) -> None:
+    def _walk_require(self, name: str, node: Node, argument: Node) -> None:
         relative = name == "require_relative"
         if literal := self.literal_name(argument):
             path = literal.text
@@ -93,7 +93,7 @@ class MacroWalker(DefinitionWalker):
         self.add_import(node, path, file, timing=ImportTiming.DEFERRED if name == "autoload" else None)
         self.add_member(0, keys.REQUIRES, file)
 
-    def _macro_with_receiver(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_macro_with_receiver(self, name: str, node: Node, receiver: Node, arguments: list[Node]) -> Expr | None:
         """Walks a macro with a receiver, such as `Foo.include Bar` or `Class.new`. Returns None for other calls."""
         if name in ("send", "__send__") and arguments and (literal := self.literal_name(arguments[0])):
             name, arguments = literal.text, arguments[1:]
@@ -168,7 +168,7 @@ class MacroWalker(DefinitionWalker):
         elif self._created_kind(superclass) and not self.text(superclass).startswith("Class"):
             self._walk_class_creation(class_, superclass)
         else:
-            # In `Migration[7.0]`, the constant before the brackets stands for the superclass.
+            # In `class A < Migration[7.0]`, the constant before the brackets is taken as the superclass.
             head = superclass.named_child(0) if superclass.type == "element_reference" else None
             base = self.use("extends", self.visit(head or superclass), superclass, called=self.first_line(superclass))
             self.add_member(class_, keys.SUPERCLASS, self.instance(base))
@@ -178,15 +178,15 @@ class MacroWalker(DefinitionWalker):
         """Walks a block as the body of a class."""
         self.push().owner = class_
         with self.in_context(DefinitionContext(class_, field_prefix=keys.SINGLETON)):
-            outer, self.module_function = self.module_function, False
+            was_module_function, self.module_function = self.module_function, False
             self.walk_block(block, self.reference(class_))
-            self.module_function = outer
+            self.module_function = was_module_function
         self.pop()
         return UNKNOWN
 
     # Mixins.
 
-    def _mixin_macro(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_mixin(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         target_class, key = self.context.target_class, keys.EXTEND if self.context.key_prefix else _MIXINS[name]
         if self.context.method_key == "included" and key == keys.EXTEND:
             key = keys.EXTEND_INCLUDERS
@@ -197,7 +197,7 @@ class MacroWalker(DefinitionWalker):
         kind = (
             "implements" if key in (keys.INCLUDE, keys.PREPEND) and self.scope.owner == target_class else "references"
         )
-        # Ruby searches the modules of one call from first to last, but those of several calls from last to first.
+        # Ruby searches the most recently included module first. `include A, B` equals `include B` and then `include A`.
         for argument in reversed(arguments):
             if argument.type not in CONSTANT_NODES:
                 module = self.instance(self.visit(argument))
@@ -214,16 +214,16 @@ class MacroWalker(DefinitionWalker):
             self.publish(f"<{name}", self.reference(target_class))
         return UNKNOWN
 
-    def _module_function(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_module_function(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         """Handles `module_function`, which makes instance methods callable on the module itself."""
         target_class = self.context.target_class or 0
         self.add_member(target_class, keys.MODULE_FUNCTIONS, NULL)
         was_module_function, self.module_function = self.module_function, True
         self.visit_all(arguments)
         self.module_function = was_module_function or not arguments
-        for literal, _ in self._literal_names(arguments):
-            for method in self.definitions[target_class].members.get(literal, ()):
-                self.add_member(target_class, keys.SINGLETON + literal, method)
+        for method_name, _ in self._literal_names(arguments):
+            for method in self.definitions[target_class].members.get(method_name, ()):
+                self.add_member(target_class, keys.SINGLETON + method_name, method)
         return UNKNOWN
 
     # Methods that a call defines.
@@ -254,16 +254,16 @@ class MacroWalker(DefinitionWalker):
             self._define_alias(node, *names)
         return NULL
 
-    def _alias_method(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_alias_method(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         names = self._literal_names(arguments)
         return self._define_alias(node, *names) if len(names) == 2 else None
 
     def _define_alias(self, node: Node, new: LiteralName, old: LiteralName) -> Expr:
-        """Defines an alias. It refers to the method as it is now, even if the old name is redefined later."""
+        """Defines an alias. The alias keeps the original method, even if the old name is redefined later."""
         target_class, key_prefix = self.context.target_class, self.context.key_prefix
-        current = self.definitions[target_class].members.get(key_prefix + old.text) if target_class else None
-        if current:
-            original = self.make(Op.MERGED, tuple(current))
+        existing_methods = self.definitions[target_class].members.get(key_prefix + old.text) if target_class else None
+        if existing_methods:
+            original = self.make(Op.MERGED, tuple(existing_methods))
         elif target_class:
             original = self.special("alias_target", self.reference(target_class), text=key_prefix + old.text)
         else:
@@ -273,7 +273,7 @@ class MacroWalker(DefinitionWalker):
         alias.flags, alias.value = keys.ALIASED, original
         return UNKNOWN
 
-    def _delegate(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_delegate(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
         """Defines the methods that Rails's `delegate` or Forwardable's `def_delegators` forwards to another object."""
         target_class, key_prefix, names = (
             self.context.target_class,
@@ -296,8 +296,8 @@ class MacroWalker(DefinitionWalker):
                 else self.call(self.send(receiver, literal.text))
             )
         if literal and macro != "delegate":
-            names = names[1:]  # In Forwardable's macros, the first name is the target.
-        # `def_delegator` takes one method and an optional new name. The others keep each method's name.
+            names = names[1:]  # In Forwardable's macros, the first argument names the object to forward to.
+        # `def_delegator` takes one method and an optional new name. The other macros keep each method's name.
         renamings = [(names[0], names[-1])] if macro == "def_delegator" and names else [(name, name) for name in names]
         for old, new in renamings:
             self.push().owner = method = self.add_method(*new, node, target_class, key_prefix)
@@ -308,7 +308,7 @@ class MacroWalker(DefinitionWalker):
             self.pop()
         return UNKNOWN
 
-    def _define_method(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
+    def _walk_define_method(self, macro: str, node: Node, arguments: list[Node]) -> Expr | None:
         literal, block = self.literal_name(next(iter(arguments), None)), node.child_by_field_name("block")
         if block is None:
             return None

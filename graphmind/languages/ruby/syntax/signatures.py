@@ -10,12 +10,12 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.walker import Walker
 
 # A type is read from at most this many characters, so that a long comment stays cheap.
-MAX_TEXT = 1000
+_MAX_TYPE_CHARS = 1000
 
 _TOKEN = re.compile(r"->|=>|T\.\w+|(?:::)?\w+(?:::\w+)*|\S")
 _YARD = re.compile(r"^@(param|return)[ \t]+(?:[*&]*(\w+):?[ \t]+)?\[([^\]\n]*)\](?:[ \t]+(\w+))?", re.MULTILINE)
 _CLOSERS = {"[": "]", "<": ">", "(": ")", "{": "}"}
-# These types add nothing to a union.
+# These types are read as nil, so a union such as `Foo | false` is just `Foo`.
 _NIL_TYPES = {"nil", "void", "false", "NilClass", "FalseClass", "bot", "T.noreturn"}
 # These types are too general to say which methods a value has.
 _GENERAL_TYPES = {"Object", "BasicObject", "Class", "Module"}
@@ -33,11 +33,14 @@ class DeclaredTypes:
 
 
 class TypeReader:
-    """Parses types by recursive descent. A type that it does not understand becomes unknown."""
+    """Parses types by recursive descent. Any type that cannot be parsed becomes `UNKNOWN`.
+
+    `parameters` maps the name of each type parameter in scope to its value.
+    """
 
     def __init__(self, walker: Walker, parameters: dict[str, Expr], text: str) -> None:
         self.walker, self.parameters = walker, parameters
-        self._tokens: Iterator[str] = iter(_TOKEN.findall(text[:MAX_TEXT]))
+        self._tokens: Iterator[str] = iter(_TOKEN.findall(text[:_MAX_TYPE_CHARS]))
         self.token, self.next_token = next(self._tokens, ""), next(self._tokens, "")
 
     def take(self) -> str:
@@ -46,10 +49,11 @@ class TypeReader:
         return taken
 
     def accept(self, token: str) -> bool:
-        """Consumes the current token if it is this one, and returns whether it was."""
+        """Consumes the current token if it equals `token`, and returns whether it did."""
         return self.token == token and bool(self.take())
 
     def read(self) -> Expr:
+        """Parses one type, which may be a union, and returns a value of that type."""
         return self.walker.within_depth(self._parse_union)
 
     def _parse_union(self) -> Expr:
@@ -106,6 +110,7 @@ class TypeReader:
         return walker.special("documented_type", constant_path(walker, name.removeprefix("T::")), *values)
 
     def type_parameter_names(self) -> list[str]:
+        """Parses a leading list of type parameters such as `[T, U]`, and returns their names."""
         names = []
         if self.accept("["):
             while self.token and not self.accept("]"):

@@ -1,7 +1,7 @@
 """Marks the Ruby methods that `private` or `private_class_method` makes private.
 
-The mark goes only on the method's outline, which becomes its node in the graph. Resolution ignores visibility, because
-`send` and `method(:name)` can reach private methods.
+The mark goes only on the method's outline, which is the record that becomes a node in the graph. Resolution ignores
+visibility, because `send` and `method(:name)` can reach private methods.
 """
 
 from __future__ import annotations
@@ -25,8 +25,8 @@ _VISIBILITY_MACROS = {
     "private_class_method",
     "public_class_method",
 }
-# Apart from `def`, only these calls define methods with the default visibility of the code around them.
-_DEFAULT_VISIBILITY_MACROS = {"attr", "attr_reader", "attr_writer", "attr_accessor", "define_method"}
+# A `private` without arguments affects only the methods that `def` or one of these calls defines.
+_METHOD_DEFINING_MACROS = {"attr", "attr_reader", "attr_writer", "attr_accessor", "define_method"}
 _NAME_LISTS = ("array", "symbol_array", "string_array", "splat_argument")
 
 
@@ -37,8 +37,8 @@ class VisibilityWalker(MacroWalker):
         return set()
 
     @cached_property
-    def _is_private_argument(self) -> dict[int, bool]:
-        """Maps the node id of an argument, as in `private def name`, to whether the methods it defines are private."""
+    def _is_private_by_argument(self) -> dict[int, bool]:
+        """Maps the node id of an argument, such as the `def` in `private def name`, to whether it is made private."""
         return {}
 
     def walk_macro(self, name: str, node: Node, receiver: Node | None, arguments: list[Node]) -> Expr | None:
@@ -67,8 +67,8 @@ class VisibilityWalker(MacroWalker):
             elif literal := self.literal_name(argument):
                 self._mark_member(target_class, key_prefix, literal.text, is_private=is_private)
             else:
-                self._is_private_argument[argument.id] = is_private
-                # Other macros pass a definition on, as in `private memoize def name`.
+                self._is_private_by_argument[argument.id] = is_private
+                # The definition may be wrapped in another macro, as in `private memoize def name`.
                 inner = children(argument.child_by_field_name("arguments"))
                 pending += [child for child in inner if child.type in ("call", "method", "singleton_method")]
 
@@ -88,8 +88,8 @@ class VisibilityWalker(MacroWalker):
 
     def _is_defined_private(self, node: Node) -> bool:
         """Returns whether the methods that a `def` or a macro call defines start out private."""
-        if node.id in self._is_private_argument:
-            return self._is_private_argument[node.id]
+        if node.id in self._is_private_by_argument:
+            return self._is_private_by_argument[node.id]
         if self.scope not in self._private_scopes:
             return False
-        return node.type == "method" or self.text(node.child_by_field_name("method")) in _DEFAULT_VISIBILITY_MACROS
+        return node.type == "method" or self.text(node.child_by_field_name("method")) in _METHOD_DEFINING_MACROS

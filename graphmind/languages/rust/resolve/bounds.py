@@ -45,7 +45,10 @@ class BoundRules(ExpansionRules):
         return self.memoize(("bounds", symbol), lambda: self.evaluate_all(unit, exprs), ()) if exprs else ()
 
     def bounds(self, value: Value, scope: Symbol | None = None) -> tuple[Value, ...]:
-        """Returns the traits that bound a type, with their supertraits. A `scope` adds its `where` clauses."""
+        """Returns the traits that bound a type, with their supertraits.
+
+        If `scope` is given, the `where` clauses in effect there count too.
+        """
         clauses = [] if scope is None else self._where_clause_bounds(value, scope)
         return self.memoize(
             ("bounds", value, *clauses),
@@ -54,10 +57,14 @@ class BoundRules(ExpansionRules):
         )
 
     def _where_clause_bounds(self, value: Value, scope: Symbol) -> list[Value]:
-        pairs: list[Value] = []
+        predicates: list[Value] = []  # Each is a tuple of a type and one of its bounds.
         for enclosing in self.lexical_scopes(scope):
-            pairs += [self.evaluate(enclosing.unit, expr) for expr in self.entries(enclosing, keys.WHERE)]
-        return [pair.items[1] for pair in pairs if isinstance(pair, Tuple) and pair.items[0] == value]
+            predicates += [self.evaluate(enclosing.unit, expr) for expr in self.entries(enclosing, keys.WHERE)]
+        return [
+            predicate.items[1]
+            for predicate in predicates
+            if isinstance(predicate, Tuple) and predicate.items[0] == value
+        ]
 
     def _direct_bounds(self, value: Value) -> Sequence[Value]:
         if isinstance(value, TypeParameter):
@@ -76,7 +83,7 @@ class BoundRules(ExpansionRules):
 
     def _with_supertraits(self, value: Value, bounds: list[Value]) -> tuple[Value, ...]:
         """Returns the bounds of a value together with all their supertraits."""
-        for bound in bounds:
+        for bound in bounds:  # The loop also visits the supertraits that it appends.
             implied: Sequence[Value] = bound.parts if isinstance(bound, Merged) else ()
             if isinstance(bound, Instance) and trait_of(bound):
                 bindings = {**self.type_arguments_of(bound), bound.symbol: value}

@@ -1,4 +1,4 @@
-"""Collects the members that a Rust type has through its impls and traits, and chooses the one that is meant.
+"""Collects the members that a Rust type has through its impls and traits, and picks the member that a use means.
 
 A key is a name with a suffix for its namespace, such as `len()` for a function. A stub is a file of declarations that
 ships with graphmind and describes the standard library or a common crate.
@@ -32,7 +32,8 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import SCOPE_KINDS, Flag
 
-# These are the places that a member can come from, in order of precedence. `BORROWED` is an impl for a reference.
+# A member comes from one of these origins, in order of precedence: `impl Type`, a trait bound, `impl Trait for Type`,
+# `impl Trait for &Type`, and `impl<T> Trait for T`.
 INHERENT, BOUND, IMPL, BORROWED, BLANKET = range(5)
 
 
@@ -42,7 +43,7 @@ class Candidate(NamedTuple):
     member: Value
     origin: int
     trait: Value | None = None
-    fit: int = FITS
+    fit: int = FITS  # This is `FITS` if the impl certainly applies to the type, and `UNSURE` if it only may.
     type_arguments: TypeArguments = {}  # noqa: RUF012
 
 
@@ -76,6 +77,7 @@ class CandidateRules(TraitRules):
         return IMPL if applied.trait else INHERENT
 
     def trait_members(self, type_: Value, traits: Sequence[Value], key: str, origin: int) -> list[Candidate]:
+        """Returns a candidate for each of the traits that declares the key, with `Self` bound to the type."""
         return [
             Candidate(with_bindings(member, {**self.type_arguments_of(trait), trait.symbol: type_}), origin, trait)
             for trait in traits
@@ -99,11 +101,11 @@ class CandidateRules(TraitRules):
             return trait_of(trait) is scope
 
         def find() -> bool:
-            sources = [(Module(scope), True), *self.glob_sources(scope, keys.UNNAMED)]
+            sources = [(Module(scope), True), *self.glob_sources(scope, keys.RENAMED_TRAITS)]
             traits = [self.resolve_name(scope, head_name(trait))]
             for source, private in sources:
                 if isinstance(source, Module):
-                    unnamed = self.visible_entries(source.symbol, keys.UNNAMED, private=private)
+                    unnamed = self.visible_entries(source.symbol, keys.RENAMED_TRAITS, private=private)
                     traits += [self.resolve_reference(source.symbol.unit, expr) for expr in unnamed]
             return any(same_trait(self.instance_of_type(value), trait) for value in traits)
 
@@ -112,33 +114,41 @@ class CandidateRules(TraitRules):
     def best_member(
         self, type_: Value, key: str, scope: Symbol, *, trait: Value | None = None, takes_self: bool = False
     ) -> tuple[Value | None, bool]:
-        """Returns the member that a type's key refers to, and whether it is certain enough to end the search."""
+        """Returns the member of a type that a key refers to, and whether the match is certain.
+
+        After an uncertain match, the caller goes on to try the types that this type dereferences to.
+        """
         candidates = self._candidates_in_scope(type_, key, scope)
-        are_many = len(candidates) > MAX_LINEAR_SCAN and not is_abstract(type_)
-        # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is to an external method that no stub
-        # lists. So the calling function is not a candidate. If it is one of many impls of a generic trait, it stays a
-        # candidate, and the call's arguments rule it out later.
-        caller = None
+        has_many_candidates = len(candidates) > MAX_LINEAR_SCAN and not is_abstract(type_)
+        # In `impl Trait for f64 { fn abs(self) { self.abs() } }`, the call is not recursive. It goes to a method of
+        # `f64` that no stub lists, so the calling function is excluded. The exception is a caller in one of many impls
+        # of a generic trait. Such a caller stays a candidate, and the call's arguments rule it out later.
+        excluded_caller = None
         if is_external_type(type_) and scope.definition.name == keys.strip_suffix(key):
-            caller_trait = self.implemented_trait(self.parent(scope) or scope) if are_many else None
-            caller = None if _is_generic(caller_trait) else scope
+            caller_trait = self.implemented_trait(self.parent(scope) or scope) if has_many_candidates else None
+            excluded_caller = None if _is_generic(caller_trait) else scope
 
         def compute() -> tuple[Value | None, bool]:
             matching = candidates if trait is None else self._filter_by_trait(type_, key, candidates, trait)
             matching = [candidate for candidate in matching if not takes_self or _takes_self(candidate.member)]
-            if caller:
-                matching = [candidate for candidate in matching if not _includes_function(candidate.member, caller)]
+            if excluded_caller:
+                matching = [
+                    candidate for candidate in matching if not _includes_function(candidate.member, excluded_caller)
+                ]
             return self._choose_candidate(type_, matching, scope)
 
-        if not are_many:
+        if not has_many_candidates:
             return compute()
-        # Scopes that see the same candidates share an answer.
+        # The answer is cached by which candidates are visible, so that scopes which see the same ones can share it.
         samples = memoize_if_many(
             self.project, ("samples", type_, key), len(candidates), lambda: self._visibility_samples(candidates)
         )
         visibility = [self._is_visible(candidate, scope) for candidate in samples]
         return memoize_if_many(
-            self.project, ("best", type_, key, trait, takes_self, caller, *visibility), len(candidates), compute
+            self.project,
+            ("best", type_, key, trait, takes_self, excluded_caller, *visibility),
+            len(candidates),
+            compute,
         )
 
     def _filter_by_trait(
@@ -155,14 +165,14 @@ class CandidateRules(TraitRules):
                 lambda: shape_of(trait),
             )
         matching = [candidate for candidate in candidates if traits_may_match(candidate.trait, trait)]
-        # The call names the trait, so it need not be in scope.
+        # The call names the trait, so the trait need not be in scope. Clearing `trait` skips that check.
         return [
             candidate._replace(trait=None) if is_workspace_trait(candidate.trait) else candidate
             for candidate in matching
         ]
 
     def _visibility_samples(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        """Returns one candidate from each group whose members are visible from exactly the same scopes."""
+        """Groups the candidates by the scopes from which they are visible, and returns one candidate of each group."""
         samples: dict[Hashable, Candidate] = {}
         for candidate in candidates:
             trait = replace(candidate.trait, arguments=()) if isinstance(candidate.trait, Instance | External) else None
@@ -172,7 +182,7 @@ class CandidateRules(TraitRules):
     def _choose_candidate(
         self, type_: Value, candidates: Sequence[Candidate], scope: Symbol
     ) -> tuple[Value | None, bool]:
-        """Returns the visible members of the highest precedence, and whether they are certain."""
+        """Returns the visible members of the highest precedence as one value, and whether the choice is certain."""
         is_external = is_external_type(type_)
         visible = [candidate for candidate in candidates if self._is_visible(candidate, scope)]
         candidates = visible or [candidate for candidate in candidates if not is_workspace_trait(candidate.trait)]
@@ -190,7 +200,8 @@ class CandidateRules(TraitRules):
                 best = [candidate for candidate in best if candidate.fit == FITS] or best
         members = [candidate.member for candidate in best]
         if is_external and best_origin > BOUND:
-            # Another crate may implement its own trait for the type too, with other type arguments.
+            # If the trait is generic and external, its crate may have further impls for the type, with other type
+            # arguments. The trait's own declaration of the member is added to stand for those impls.
             traits = [candidate.trait for candidate in best if isinstance(candidate.trait, Instance)]
             external_traits = [
                 replace(trait, arguments=()) for trait in traits if trait.arguments and trait.symbol.unit.external
@@ -214,10 +225,10 @@ class CandidateRules(TraitRules):
         return candidate.origin <= BOUND or self.in_scope(candidate.trait, scope)
 
     def _competes(self, candidate: Candidate, best_origin: int) -> bool:
-        """Returns whether a candidate of lower precedence may still be the one that is called.
+        """Returns whether a call may go to a candidate even though another candidate has higher precedence.
 
         That happens in two cases. The impls of a generic trait differ only in the trait's arguments, so any of them may
-        apply. An impl for `&T` may apply as well as one for `T`, because references are not tracked.
+        apply. And an impl for `&T` competes with an impl for `T`, because references are not tracked.
         """
         if best_origin < IMPL:
             return False
@@ -233,6 +244,7 @@ class CandidateRules(TraitRules):
 
 
 def with_bindings(member: Value, bindings: TypeArguments) -> Value:
+    """Returns a member with the known type arguments attached to it."""
     if isinstance(member, Function | Variable):
         known = [(parameter, value) for parameter, value in bindings.items() if value is not UNKNOWN]
         return replace(member, bindings=tuple(known))

@@ -25,10 +25,10 @@ class Crate(NamedTuple):
     """This is what resolution needs to know about one Cargo package."""
 
     folder: str
-    name: str  # This is the name of its library, as code writes it.
+    name: str  # This is the library's name as code writes it, with `_` in place of `-`.
     library_path: str
     is_edition_2015: bool  # In that edition, the paths in imports start at the crate root.
-    dependencies: dict[str, str | None]  # This maps a name to its folder, or to None outside the workspace.
+    dependencies: dict[str, str | None]  # This maps each name to a folder, or to None if the folder is not indexed.
     cfg_options: frozenset[str]
 
 
@@ -36,13 +36,15 @@ NO_CRATE = Crate("", "", "", False, {}, _DEFAULT_CFG_OPTIONS)
 
 
 class Cargo:
+    """Finds the Cargo package of each folder, and caches the answers."""
+
     def __init__(self, project: Project) -> None:
         self._project = project
 
     def crate(self, folder: str) -> Crate:
         """Returns the package that a folder belongs to."""
 
-        def nearest() -> Crate:
+        def find_nearest() -> Crate:
             for parent in folder_and_parents(folder):
                 if _is_package(self._manifest(parent)):
                     return self._project.memo.memoize(
@@ -50,7 +52,7 @@ class Cargo:
                     )
             return NO_CRATE
 
-        return self._project.memo.memoize(("crate", folder), nearest, NO_CRATE)
+        return self._project.memo.memoize(("crate", folder), find_nearest, NO_CRATE)
 
     def _manifest(self, folder: str) -> Manifest:
         return self._project.manifest(join(folder, "Cargo.toml"))
@@ -75,32 +77,42 @@ class Cargo:
         )
 
     def _dependencies(self, folder: str, workspace_root: str) -> dict[str, str | None]:
-        """Maps each dependency's name, as code writes it, to its folder or None."""
+        """Maps the name that code uses for each dependency to its folder, or to None if the folder is not indexed."""
         manifest = self._manifest(folder)
         sections = [(), *(("target", target) for target in manifest.names("target"))]
         dependencies: dict[str, str | None] = {}
         for table in [(*section, kind) for section in sections for kind in _DEPENDENCY_TABLES]:
             for key in manifest.names(*table):
-                base = folder
+                base_folder = folder
                 entry = (*table, key)
                 if manifest.get(*entry, "workspace"):
-                    base = workspace_root
+                    base_folder = workspace_root
                     entry = ("workspace", "dependencies", key)
-                renamed, path = (self._manifest(base).text(*entry, field) for field in ("package", "path"))
-                location = join(base, path) if path else self._locate_dependency(renamed or key, base, workspace_root)
+                original_name, path = (self._manifest(base_folder).text(*entry, field) for field in ("package", "path"))
+                location = (
+                    join(base_folder, path)
+                    if path
+                    else self._locate_dependency(original_name or key, base_folder, workspace_root)
+                )
                 library_name = self._manifest(location).text("lib", "name") if location is not None else ""
-                dependencies[(key if renamed else library_name or key).replace("-", "_")] = location
+                dependencies[(key if original_name else library_name or key).replace("-", "_")] = location
         return dependencies
 
-    def _locate_dependency(self, package: str, base: str, workspace_root: str) -> str | None:
-        """Returns the folder of a dependency without a `path`, from a `[patch]` table or a sibling clone."""
+    def _locate_dependency(self, package: str, base_folder: str, workspace_root: str) -> str | None:
+        """Returns the folder of a dependency that has no `path`, or None if it is not found.
+
+        The folder comes from a `[patch]` table, or from a sibling clone, which is another repository in the indexed
+        folder.
+        """
         for registry in self._manifest(workspace_root).names("patch"):
             if path := self._manifest(workspace_root).text("patch", registry, package, "path"):
                 return join(workspace_root, path)
-        # A workspace with a Cargo.toml at its root is a single clone, so the other manifests need not be read.
+        # A Cargo.toml at the top of the indexed folder means a single repository, so there are no sibling clones.
         if self._project.is_file("Cargo.toml"):
             return None
-        return find_in_sibling_clone(self._project, base, self._folders_by_package().get(package, ()), "Cargo.toml")
+        return find_in_sibling_clone(
+            self._project, base_folder, self._folders_by_package().get(package, ()), "Cargo.toml"
+        )
 
     def _folders_by_package(self) -> dict[str, list[str]]:
         def collect() -> dict[str, list[str]]:
@@ -133,14 +145,15 @@ def evaluate_cfg(condition: str, cfg_options: frozenset[str]) -> bool:
 
 
 def _is_package(manifest: Manifest) -> bool:
-    """Returns whether a manifest declares a package. One that cannot be parsed counts as an empty package."""
+    """Returns whether a manifest declares a package. An unparsable manifest counts as an empty package."""
     return manifest.has("package") or manifest.is_broken
 
 
 def _default_features(manifest: Manifest) -> set[str]:
+    """Returns a `cfg` option such as `feature="std"` for each feature that is enabled by default."""
     features = ["default"]
     visited = set(features)
-    for feature in features:
+    for feature in features:  # The loop also visits the features that it appends.
         for enabled in manifest.strings("features", feature):
             if (name := enabled.partition("/")[0]) not in visited:
                 visited.add(name)

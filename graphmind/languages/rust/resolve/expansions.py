@@ -1,6 +1,7 @@
 """Finds the items that a workspace's `macro_rules!` macros generate.
 
-Macros are not expanded. A generated item resolves to its definition in the macro's body, which is called the template.
+Macros are not expanded. A generated item resolves to its definition in the body of a macro rule. Such a body is
+called a template.
 
 A key is a name with a suffix for its namespace, such as `len()` for a function.
 """
@@ -33,7 +34,10 @@ class ExpansionRules(GlobRules):
         return self.memoize(("expansion", scope, text), lambda: self._expand(scope, text), UNKNOWN)
 
     def _expand(self, scope: Symbol, text: str) -> Value:
-        """Matches an invocation, given as the macro's name and its arguments, to the first rule that fits."""
+        """Returns the `Expansion` for the first rule that matches an invocation, or `UNKNOWN` if none does.
+
+        `text` is the macro's name, a space, and the arguments.
+        """
         name, _, arguments = text.partition(" ")
         definitions = self.find_macro(scope.unit, name + keys.MACRO)
         if not isinstance(definitions, Function):
@@ -66,11 +70,14 @@ class ExpansionRules(GlobRules):
         return [*super().stored_keys(scope), *generated]
 
     def _generated_keys(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
-        in_cycle: dict[str, list[tuple[Symbol, str]]] = {}
-        return self.memoize(("written", scope), lambda: self._collect_generated_keys(scope), in_cycle)
+        result_in_cycle: dict[str, list[tuple[Symbol, str]]] = {}
+        return self.memoize(("generated keys", scope), lambda: self._collect_generated_keys(scope), result_in_cycle)
 
     def _collect_generated_keys(self, scope: Symbol) -> dict[str, list[tuple[Symbol, str]]]:
-        """Maps each key that macros generate in a scope to the templates that declare it, and its key in each."""
+        """Maps each key that macros generate in a scope to pairs of a template and the key as written there.
+
+        For example, `Point` may come from a template that declares `$name`.
+        """
         generated: dict[str, dict[tuple[Symbol, str], None]] = {}
         for expr in self.entries(scope, keys.EXPANSIONS):
             if isinstance(expansion := self.resolve_reference(scope.unit, expr), Expansion):
@@ -88,11 +95,11 @@ class ExpansionRules(GlobRules):
         invocations: list[Value] = []
         for scope in scopes:
             if scope.definition.kind == "macro":
-                invocations += self.published_values(keys.EXPANDED + scope.definition.name + keys.MACRO)
+                invocations += self.published_values(keys.INVOCATIONS_BY_NAME + scope.definition.name + keys.MACRO)
         return [value for value in invocations if isinstance(value, Expansion) and value.template in scopes]
 
     def captured_names(self, symbol: Symbol) -> list[str]:
-        """Returns all the names that invocations give to a definition that is called `$name`."""
+        """Returns the real names that a macro's invocations give to an item such as `struct $name` in its body."""
         captures = [capture for invocation in self._invocations(symbol) for capture in invocation.captures]
         return [name for variable, name in captures if variable == symbol.definition.name]
 
@@ -104,12 +111,15 @@ class ExpansionRules(GlobRules):
         return values.pop() if len(values) == 1 else None
 
     def generated_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
-        """Returns the impls for `$type` that macros generate for a type name, each with its invocation's scope."""
-        return self.memoize(("written impls", name), lambda: self._collect_generated_impls(name), ())
+        """Returns the `impl ... for $type` blocks that macros generate for a type name.
+
+        Each impl is paired with the scope in which the macro is invoked.
+        """
+        return self.memoize(("generated impls", name), lambda: self._collect_generated_impls(name), ())
 
     def _collect_generated_impls(self, name: str) -> tuple[tuple[Symbol, Symbol], ...]:
         impls = []
-        for expansion in self.published_values(keys.EXPANDED + name):
+        for expansion in self.published_values(keys.INVOCATIONS_BY_NAME + name):
             if not isinstance(expansion, Expansion):
                 continue
             template = expansion.template

@@ -1,7 +1,7 @@
-"""Follows Rust's `use module::*` imports. They may be re-exported or form cycles, and a module may have thousands.
+"""Follows Rust's glob imports, such as `use module::*`.
 
-An import of that form is called a glob. A key is a name with a suffix for its namespace, such as `len()` for a
-function.
+Globs may be re-exported or form cycles, and one module may have thousands of them. A key is a name with a suffix for
+its namespace, such as `len()` for a function.
 """
 
 from __future__ import annotations
@@ -29,9 +29,9 @@ class _GlobStep(NamedTuple):
 class _GlobIndex(NamedTuple):
     """This index tells which of a module's globs can provide a name, directly or through further globs."""
 
-    order: dict[Expr, int]
+    order: dict[Expr, int]  # This gives each glob's position in the search order.
     by_key: dict[str, set[Expr]]
-    always: set[Expr]  # These globs may provide any name.
+    for_any_key: set[Expr]  # These globs may provide any name.
 
 
 class GlobRules(ModuleRules):
@@ -47,15 +47,18 @@ class GlobRules(ModuleRules):
                 count,
                 lambda: self._build_glob_index(importer, private),
             )
-            return sorted(glob_index.always.union(glob_index.by_key.get(key, ())), key=glob_index.order.__getitem__)
+            return sorted(
+                glob_index.for_any_key.union(glob_index.by_key.get(key, ())), key=glob_index.order.__getitem__
+            )
 
-        return ((step.source, step.private) for step in self._follow(scope, True, globs_for_key))
+        return ((step.source, step.private) for step in self._follow_globs(scope, True, globs_for_key))
 
     def _globs(self, importer: Symbol, private: bool) -> list[Expr]:
+        """Returns a module's globs. The globs that the default build compiles come first."""
         globs = self.visible_entries(importer, keys.GLOBS, private=private)
         return sorted(globs, key=lambda glob: not self.is_built_entry(importer.unit, glob))
 
-    def _follow(
+    def _follow_globs(
         self, scope: Symbol, private: bool, globs_of: Callable[[Symbol, bool], Sequence[Expr]]
     ) -> Iterator[_GlobStep]:
         """Yields the globs that are reachable from a scope, the nearest first.
@@ -80,30 +83,30 @@ class GlobRules(ModuleRules):
         glob_index = _GlobIndex(
             {glob: position for position, glob in enumerate(self._globs(module, private))}, {}, set()
         )
-        reached_by: dict[Symbol, Expr] = {}
+        reached_by: dict[Symbol, Expr] = {}  # This maps each module that is reached to the first glob on the way.
 
         def independent_globs(importer: Symbol, sees_private: bool) -> list[Expr]:
             independent = []
             for glob in self._globs(importer, sees_private):
-                if self._may_need_globs(importer, glob):
-                    glob_index.always.add(reached_by.get(importer, glob))
+                if self._may_depend_on_other_globs(importer, glob):
+                    glob_index.for_any_key.add(reached_by.get(importer, glob))
                 else:
                     independent.append(glob)
             return independent
 
-        for step in self._follow(module, private, independent_globs):
+        for step in self._follow_globs(module, private, independent_globs):
             first_glob = reached_by.get(step.importer, step.glob)
             if isinstance(step.source, Module):
                 reached_by[step.source.symbol] = first_glob
             provided = self._imported_keys(step)
             if provided is None:
-                glob_index.always.add(first_glob)
+                glob_index.for_any_key.add(first_glob)
             for key in provided or ():
                 glob_index.by_key.setdefault(key, set()).add(first_glob)
         return glob_index
 
-    def _may_need_globs(self, importer: Symbol, glob: Expr) -> bool:
-        """Returns whether a glob's own path may depend on another glob, as `Colour` may in `use Colour::*`."""
+    def _may_depend_on_other_globs(self, importer: Symbol, glob: Expr) -> bool:
+        """Returns whether a glob's path may come from another glob, as the name `Colour` in `use Colour::*` may."""
         expression = importer.unit.expressions[glob]
         if expression[0] == Op.SPECIAL and expression[1] == "conditional":
             expression = importer.unit.expressions[expression[2][0]]

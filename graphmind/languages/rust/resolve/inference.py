@@ -1,7 +1,7 @@
 """Chooses among the Rust functions that a call may refer to, and infers the call's type arguments.
 
-A shape is a rough outline of a type, by which an index quickly rules out candidates. A verdict is `FITS`, `UNSURE` or
-`MISMATCH`.
+A shape is a simplified form of a type, used to rule out candidates quickly. A fit says how well two types match, and is
+`FITS`, `UNSURE` or `MISMATCH`. The `cfg` variants of a function are its definitions under different `cfg` conditions.
 """
 
 from __future__ import annotations
@@ -65,7 +65,7 @@ class InferenceRules(MethodRules):
         """Chooses among same-named functions from several impls or `cfg` variants, by the call's arguments."""
         if len(function.symbols) <= 1:
             return list(function.symbols)
-        conditions = self._unmet_conditions(arguments.unit) if isinstance(arguments, CallSiteArguments) else None
+        conditions = self._conditions_if_excluded(arguments.unit) if isinstance(arguments, CallSiteArguments) else None
         is_path_call = function.receiver is None or isinstance(function.receiver, Type)
         key = "callable", function.symbols, is_path_call, arguments.count, conditions
 
@@ -88,15 +88,15 @@ class InferenceRules(MethodRules):
         )
         fits = {symbol: self._call_fit(function, symbol, arguments) for symbol in candidates}
         in_workspace = [symbol for symbol in candidates if not symbol.unit.external]
-        # Impls never overlap, so one that certainly fits rules out the rest.
+        # Impls never overlap, so a function that certainly fits rules out the other candidates.
         certain = [symbol for symbol in in_workspace if fits[symbol] == FITS and arguments.count]
         specific = [symbol for symbol in certain if not any(map(self.is_blanket, self._enclosing_impls(symbol)))]
         certain = specific or certain
         possible = [symbol for symbol in candidates if fits[symbol] != MISMATCH]
         return certain or possible or list(check_overload_limit(symbols))
 
-    def _unmet_conditions(self, caller: SourceUnit) -> frozenset[str] | None:
-        """Returns the `cfg` conditions of a file that the default build excludes, or None if it includes the file."""
+    def _conditions_if_excluded(self, caller: SourceUnit) -> frozenset[str] | None:
+        """Returns the `cfg` conditions that a file needs, or None if the default build compiles the file."""
         module = self.symbol(caller, 0)
         return None if self.is_built(module) else frozenset(self._all_conditions(module))
 
@@ -121,7 +121,7 @@ class InferenceRules(MethodRules):
         return [scope for scope in self.lexical_scopes(symbol) if scope.definition.kind == keys.IMPL]
 
     def _call_fit(self, function: Function, symbol: Symbol, arguments: Arguments) -> int:
-        """Returns a verdict on whether a function accepts the arguments."""
+        """Returns how well a call's arguments fit a function's parameters."""
         known = dict(function.bindings)
         fits = [FITS]
         parameters = [parameter for scope in self.lexical_scopes(symbol) for parameter in self.type_parameters(scope)]
@@ -133,7 +133,7 @@ class InferenceRules(MethodRules):
                 fits.append(UNSURE)
             else:
                 fits.append(match_type(expected, actual, free))
-        # A `where` clause on anything but a type parameter is not checked.
+        # A `where` clause on a type such as `Vec<T>` is not checked, so such a clause makes the fit unsure.
         if any(self.entries(impl, keys.WHERE) for impl in self._enclosing_impls(symbol)):
             fits.append(UNSURE)
         if any(value is not UNKNOWN and self.declared_bounds(parameter) for parameter, value in free.items()):
@@ -158,18 +158,19 @@ class InferenceRules(MethodRules):
         return tuple([variant for variant in variants if not variant.unit.external and not self.is_built(variant)])
 
     def evaluate_cfg_callee(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves a callee in code under the `cfg` conditions in `text`, preferring variants under the same ones."""
+        """Resolves a call made under the `cfg` conditions in `text`. Variants compiled with the call are preferred."""
         callee = self.resolve_reference(unit, exprs[0])
         if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_cfg_true(unit, text):
             return callee
         return memoize_if_many(
             self.project,
-            ("under", callee, text),
+            ("cfg callee", callee, text),
             len(callee.symbols),
             lambda: self._restrict_to_conditions(callee, text),
         )
 
     def _restrict_to_conditions(self, callee: Function, text: str) -> Value:
+        """Keeps the variants whose conditions are all in `text`. If there are none, any variant may be called."""
         conditions = {symbol: set(filter(None, self.cfg_conditions(symbol).split("\n"))) for symbol in callee.symbols}
         if not any(conditions.values()):
             return callee
@@ -196,7 +197,7 @@ class InferenceRules(MethodRules):
         if is_abstract(callee):
             function = self.callable_of(callee)
             return self.call(function, arguments) if function else UNKNOWN
-        # An external function with explicit type arguments may return a type of the workspace.
+        # With explicit type arguments, as in `parse::<Config>()`, an external function may return a workspace type.
         return UNKNOWN if arguments.types else super().call_external(callee, arguments)
 
     def callable_of(self, value: Value) -> Function | Signature | None:
@@ -271,7 +272,7 @@ class InferenceRules(MethodRules):
             parameters = self.parameters(function, symbol)
             if earlier.count < len(parameters):
                 declared = self.parameter_type(symbol, parameters[earlier.count])
-                # A closure's parameter types come from the `Fn` bound of the type that it is passed as.
+                # A closure's parameter types come from the `Fn` bound on the parameter that receives the closure.
                 bounds = self.bounds(declared, symbol) if isinstance(declared, TypeParameter | Merged) else ()
                 declared = next((bound for bound in bounds if isinstance(bound, Signature)), declared)
                 expected.append(self.instantiate(declared, function, symbol, earlier))

@@ -6,9 +6,9 @@ from typing import TypeAlias
 
 TokenTree: TypeAlias = "str | list[TokenTree]"
 Captures = dict[str, list[str]]
-"""This maps each metavariable to the last segment of every type, path or identifier that it captures."""
+"""This maps each metavariable to the names that it captures. For a type such as `a::B<C>`, the name is `B`."""
 
-# The walker ends an overlong list of tokens with this marker. Everything after it is assumed to match.
+# A very long list of tokens is cut off, and ends with this marker. The missing tokens are assumed to match.
 _TRUNCATED = "…"
 # A fragment of one of these kinds is a single token tree.
 _SINGLE_TREE_FRAGMENTS = ("ident", "tt", "literal", "block")
@@ -17,6 +17,10 @@ _MAX_NESTING = 32
 
 
 def match_rule(pattern: str, arguments: str) -> Captures | None:
+    """Returns what a rule's pattern captures from the arguments, or None if the rule does not match.
+
+    Both strings consist of tokens separated by spaces.
+    """
     captures: Captures = {}
     tokens = _parse_token_trees(arguments)
     return captures if _match_sequence(_parse_token_trees(pattern), tokens, 0, captures) == len(tokens) else None
@@ -37,13 +41,17 @@ def _parse_token_trees(text: str) -> list[TokenTree]:
         elif word[-1].isalnum() or word[-1] == "_" or word == "=>":
             stack[-1].append(word)
         else:
-            # Punctuation is split into characters, because `>>` may be one token on one side and two on the other.
+            # Punctuation is split into characters, because `>>` may be one token in the pattern but two in the
+            # arguments, or the reverse.
             stack[-1].extend(word)
     return stack[0]
 
 
 def _match_sequence(pattern: list[TokenTree], tokens: list[TokenTree], cursor: int, captures: Captures) -> int | None:
-    """Returns the position after the tokens that a pattern matches, or None. Like rustc, it never backtracks."""
+    """Returns the position after the tokens that a pattern matches, or None if the pattern does not match.
+
+    Like rustc's matcher, this function never backtracks.
+    """
     pattern_position = 0
     while pattern_position < len(pattern):
         part = pattern[pattern_position]
@@ -74,6 +82,7 @@ def _match_sequence(pattern: list[TokenTree], tokens: list[TokenTree], cursor: i
 
 def _match_repetition(pattern: list[TokenTree], tokens: list[TokenTree], cursor: int, captures: Captures) -> int:
     # The repetition's separator is not recorded, so any of the usual ones is accepted.
+    """Matches the pattern inside a `$(...)*` as often as possible, and returns the position after the last match."""
     start = cursor
     while start < len(tokens) and (end := _match_sequence(pattern, tokens, start, captures)) and end > start:
         cursor = end
@@ -83,7 +92,7 @@ def _match_repetition(pattern: list[TokenTree], tokens: list[TokenTree], cursor:
 
 
 def _match_fragment(kind: str, tokens: list[TokenTree], start: int, following: TokenTree) -> int | None:
-    """Returns the position after a fragment such as `$x:expr`, or None if the tokens do not start with one."""
+    """Returns the position after a fragment such as `$x:expr`, or None if no such fragment is at `start`."""
     if kind == "vis":
         if tokens[start : start + 2] == ["pub", ["crate"]]:
             return start + 2

@@ -61,37 +61,42 @@ class MethodRules(CandidateRules):
         """Resolves `receiver.name()` as it is called from a scope, dereferencing the receiver as needed."""
         if isinstance(receiver, Union):
             return union([self.resolve_method(option, key, scope) for option in receiver.options])
-        steps: list[Value] = []
-        uncertain: Value | None = None
-        for step in self.autoderef(receiver):
-            steps.append(step)
-            if is_unknown_type(step):
+        receiver_types: list[Value] = []
+        uncertain_member: Value | None = None
+        for deref_type in self.autoderef(receiver):
+            receiver_types.append(deref_type)
+            if is_unknown_type(deref_type):
                 break
-            member, is_certain = self.best_member(step, key, scope, takes_self=True)
-            member = replace(member, receiver=step) if isinstance(member, Function) else member
+            member, is_certain = self.best_member(deref_type, key, scope, takes_self=True)
+            member = replace(member, receiver=deref_type) if isinstance(member, Function) else member
             if member is not None and is_certain:
                 return member
-            uncertain = uncertain or member
-        if uncertain is not None:
-            if is_unknown_type(steps[-1]) and not _is_stub_function(uncertain):
-                return union((uncertain, UNKNOWN))
-            return uncertain
-        return NEVER if receiver is NEVER else self._resolve_undeclared_member(steps, key, scope)
+            uncertain_member = uncertain_member or member
+        if uncertain_member is not None:
+            if is_unknown_type(receiver_types[-1]) and not _is_stub_function(uncertain_member):
+                return union((uncertain_member, UNKNOWN))
+            return uncertain_member
+        return NEVER if receiver is NEVER else self._resolve_undeclared_member(receiver_types, key, scope)
 
-    def _resolve_undeclared_member(self, steps: Sequence[Value], key: str, scope: Symbol) -> Value:
-        """Resolves a member that no known impl declares, which must come from another crate or from a macro."""
-        first, last = steps[0], steps[-1]
+    def _resolve_undeclared_member(self, receiver_types: Sequence[Value], key: str, scope: Symbol) -> Value:
+        """Resolves a member that no known impl declares. Such a member comes from another crate or from a macro.
+
+        `receiver_types` holds the receiver's type, followed by each type that it dereferences to.
+        """
+        first, last = receiver_types[0], receiver_types[-1]
         if is_unknown_type(first) and first != EXTERNAL:
             return UNKNOWN
-        if universal := self.trait_members(first, [self.builtin_instance("AnyType")], key, BLANKET):
-            member = universal[0].member
+        if on_every_type := self.trait_members(first, [self.builtin_instance("AnyType")], key, BLANKET):
+            member = on_every_type[0].member
             return replace(member, receiver=first) if isinstance(member, Function) else member
         declaring_traits = [
-            self.instance_of_type(value) for value in self.published_values(keys.EXTENSIONS + keys.strip_suffix(key))
+            self.instance_of_type(value)
+            for value in self.published_values(keys.TRAITS_BY_METHOD + keys.strip_suffix(key))
         ]
-        may_look_recursive = scope.definition.name == keys.strip_suffix(key) and is_external_type(last)
+        # A call such as `self.abs()` inside `fn abs` is taken to reach the external type's own method.
+        is_same_named_wrapper = scope.definition.name == keys.strip_suffix(key) and is_external_type(last)
         may_come_from_trait = any(self.in_scope(trait, scope) for trait in declaring_traits)
-        if may_come_from_trait and not may_look_recursive and not is_abstract(last):
+        if may_come_from_trait and not is_same_named_wrapper and not is_abstract(last):
             return UNKNOWN
         if is_abstract(last):
             traits: Sequence[Value | None] = self.bounds(last, scope)
@@ -102,7 +107,7 @@ class MethodRules(CandidateRules):
         else:
             count = len(self.impl_blocks(head_name(last)))
             traits = memoize_if_many(
-                self.project, ("open traits", last), count, lambda: self._incompletely_known_traits(last)
+                self.project, ("incomplete traits", last), count, lambda: self._incompletely_known_traits(last)
             )
         external_traits = [
             trait
@@ -112,7 +117,7 @@ class MethodRules(CandidateRules):
         return ExternalMember(UNKNOWN, last) if external_traits and UNKNOWN not in traits else UNKNOWN
 
     def _incompletely_known_traits(self, type_: Value) -> list[Value]:
-        """Returns the traits of a type that may have methods which no stub lists."""
+        """Returns a type's traits for which the stubs may not list every method."""
         applied = [self.apply_impl(impl, type_) for impl in self.candidate_impls(type_) if not self.is_blanket(impl)]
         traits = [*self.traits_without_impl(type_), *(impl.trait for impl in applied if impl and impl.trait)]
         incomplete = [trait for trait in traits if isinstance(trait, External) or head_name(trait) == "Iterator"]
@@ -120,7 +125,7 @@ class MethodRules(CandidateRules):
 
     def resolve_path(self, owner: Value, key: str, scope: Symbol) -> Value | None:
         if isinstance(owner, Package) and (last := owner.name.rpartition(":")[2]) in PRIMITIVES:
-            return self.resolve_associated_item(External(last), key, scope)  # `use std::i64` does not hide the type.
+            return self.resolve_associated_item(External(last), key, scope)  # `i64::MAX` works after `use std::i64`.
         if isinstance(owner, Module | Package):
             return self.find_member(owner, key)
         if isinstance(owner, Union):
@@ -151,7 +156,7 @@ class MethodRules(CandidateRules):
             return None
         if not key.endswith(keys.VALUE):
             if isinstance(type_, TypeParameter):
-                # This may be part of evaluating the parameter's own bounds, so `T::Name` is resolved later.
+                # The bounds of `T` may mention `T::Name` themselves, so the path stays symbolic and is resolved later.
                 return Type(make_projection(type_, key))
             if member := self.associated_type(type_, key):
                 return Type(member)
@@ -163,22 +168,22 @@ class MethodRules(CandidateRules):
             return replace(member, receiver=Type(type_)) if isinstance(member, Function) else member
         if head_name(type_) in PRIMITIVES and key.isupper():
             return ExternalMember(type_)
-        missing = self._resolve_undeclared_member([type_], key, scope)
-        if isinstance(missing, ExternalMember) and keys.strip_suffix(key).partition("_")[0] in _CONSTRUCTOR_PREFIXES:
-            # By convention such a function returns its own type. If it can fail, the `?` or `unwrap` that follows gives
-            # that same type.
+        undeclared = self._resolve_undeclared_member([type_], key, scope)
+        if isinstance(undeclared, ExternalMember) and keys.strip_suffix(key).partition("_")[0] in _CONSTRUCTOR_PREFIXES:
+            # By convention, `Type::new()` and the like return `Type`. If the function really returns a `Result`, the
+            # `?` or `unwrap` that follows gives `Type` anyway.
             return ExternalMember(Signature((), type_))
-        return replace(missing, receiver=Type(type_)) if isinstance(missing, Function) else missing
+        return replace(undeclared, receiver=Type(type_)) if isinstance(undeclared, Function) else undeclared
 
     def resolve_qualified_path(self, type_: Value, trait: Value, key: str, scope: Symbol) -> Value | None:
         """Resolves `<Type as Trait>::name`."""
         if not key.endswith(keys.VALUE):
             associated = make_projection(type_, key) if is_abstract(type_) else self.associated_type(type_, key, trait)
             return Type(associated or UNKNOWN)
-        for step in self.autoderef(type_):
-            member = None if is_unknown_type(step) else self.best_member(step, key, scope, trait=trait)[0]
+        for deref_type in self.autoderef(type_):
+            member = None if is_unknown_type(deref_type) else self.best_member(deref_type, key, scope, trait=trait)[0]
             if member is not None:
-                return replace(member, receiver=Type(step)) if isinstance(member, Function) else member
+                return replace(member, receiver=Type(deref_type)) if isinstance(member, Function) else member
             if not is_workspace_trait(trait):
                 break
         declared = self.trait_members(type_, [trait], key, BOUND)
@@ -192,14 +197,14 @@ class MethodRules(CandidateRules):
     def resolve_field(self, owner: Value, key: str) -> Value:
         if isinstance(owner, Union):
             return union([self.resolve_field(option, key) for option in owner.options])
-        step = owner
-        for step in self.autoderef(owner):
-            if isinstance(step, Tuple) and keys.strip_suffix(key).isdecimal():
-                return self.unpacked_item(step, int(keys.strip_suffix(key)[:4]))
-            if isinstance(step, Instance) and (member := self.declared_member(step.symbol, key)):
-                return with_bindings(member, self.type_arguments_of(step))
-        if is_external_type(step):
-            return ExternalMember(EXTERNAL if is_fully_external(step) else UNKNOWN)
+        deref_type = owner
+        for deref_type in self.autoderef(owner):
+            if isinstance(deref_type, Tuple) and keys.strip_suffix(key).isdecimal():
+                return self.unpacked_item(deref_type, int(keys.strip_suffix(key)[:4]))
+            if isinstance(deref_type, Instance) and (member := self.declared_member(deref_type.symbol, key)):
+                return with_bindings(member, self.type_arguments_of(deref_type))
+        if is_external_type(deref_type):
+            return ExternalMember(EXTERNAL if is_fully_external(deref_type) else UNKNOWN)
         return NEVER if owner is NEVER else UNKNOWN
 
     def read_variable(self, variable: Variable) -> Value:

@@ -1,7 +1,8 @@
 """Builds Rust's module tree, and looks up names in modules, other crates and the prelude.
 
-A key is a name with a suffix for its namespace, such as `len()` for a function. A stub is a file of declarations that
-ships with graphmind and describes the standard library or a common crate.
+A key is a name with a suffix for its namespace, such as `len()` for a function. An entry is an expression that a
+definition stores under a key. A glob is an import such as `use module::*`. A stub is a file of declarations that ships
+with graphmind and describes the standard library or a common crate.
 """
 
 from __future__ import annotations
@@ -53,7 +54,7 @@ class ModuleRules(Evaluator):
     # The module tree.
 
     def module_declaration(self, unit: SourceUnit) -> Symbol | None:
-        """Returns the `mod` item that declares a file or, failing that, the parent module that its path suggests."""
+        """Returns the `mod` item that declares a file. Without one, the file's path suggests the parent module."""
 
         def find() -> Symbol | None:
             for key in (keys.MODULES, keys.OTHER_MODULES):
@@ -80,7 +81,7 @@ class ModuleRules(Evaluator):
         return None
 
     def enclosing_definitions(self, symbol: Symbol) -> tuple[Symbol, ...]:
-        """Returns a definition and all that enclose it, across files, up to the root of its crate."""
+        """Returns a definition and every definition that encloses it, across files, up to the crate's root."""
 
         def climb() -> tuple[Symbol, ...]:
             chain = [symbol]
@@ -106,9 +107,13 @@ class ModuleRules(Evaluator):
             current = None if current.definition.kind in SCOPE_KINDS else self.parent(current)
 
     def evaluate_module(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves `mod name;` to a file. `text` has a line of tab-separated paths for each place to look."""
+        """Resolves `mod name;` to a file.
+
+        Each line of `text` lists the candidate paths in one folder, separated by tabs.
+        """
         for rank, paths in enumerate(text.split("\n")):
-            # Only a crate root, or a file named by `#[path]`, has its submodules in its own folder.
+            # A second line lists paths in the file's own folder. Only a crate root or a file named by `#[path]` keeps
+            # its submodules there, so the line is skipped if an ordinary `mod` item loads this file.
             if rank == 0 or not self.project.publishers(keys.MODULES + unit.path):
                 for path in paths.split("\t"):
                     if module := self.module_at(path):
@@ -128,12 +133,16 @@ class ModuleRules(Evaluator):
         return Module(modules[1]) if len(modules) > 1 else UNKNOWN
 
     def scope_of(self, unit: SourceUnit, expr: Expr) -> Symbol:
+        """Returns the definition that a reference expression points to. The walker passes scopes in this form."""
         return self.symbol(unit, unit.expressions[expr][1])
 
     # Conditional compilation.
 
     def entries(self, owner: Symbol, key: str) -> Sequence[Expr]:
-        """Returns the expressions that a definition stores under a key, and records the key as an input."""
+        """Returns the expressions that a definition stores under a key.
+
+        The lookup is recorded, so that the answer is computed again when the file changes that key.
+        """
         self.consult(owner.unit, key)
         return owner.definition.members.get(key, ())
 
@@ -170,9 +179,10 @@ class ModuleRules(Evaluator):
         if len(entries) <= 1:
             return entries[0][1] if entries else None
         if all(isinstance(value, Function) for _, value in entries):
-            return merged([value for _, value in entries])  # The call chooses among them.
+            return merged([value for _, value in entries])  # Each call later picks one of the functions.
         built = [value for expr, value in entries if self.is_built_entry(unit, expr)] or [value for _, value in entries]
-        # An external import is declared in every namespace but probably exists in only one, so other values win.
+        # An import from another crate is declared in every namespace, although it probably exists in only one. So a
+        # definition in the workspace takes precedence.
         in_workspace = [value for value in built if value is not UNKNOWN and not isinstance(value, External | Package)]
         return union(in_workspace or built)
 
@@ -180,11 +190,15 @@ class ModuleRules(Evaluator):
         return [*self.entries(scope, key), *(self.entries(scope, keys.PRIVATE + key) if private else ())]
 
     def is_built_entry(self, unit: SourceUnit, expr: Expr) -> bool:
+        """Returns whether the default build satisfies an entry's `cfg` condition, if it has one."""
         expression = unit.expressions[expr]
         return expression[0] != Op.SPECIAL or expression[1] != "conditional" or self.is_cfg_true(unit, expression[3])
 
     def glob_sources(self, scope: Symbol, key: str) -> Iterator[tuple[Value, bool]]:
-        """Yields the glob sources that may provide a key, nearest first, and whether private names are included."""
+        """Yields each module, enum or crate from which a scope's globs may import a key, nearest first.
+
+        Each source is paired with whether the scope can see its private names.
+        """
         raise NotImplementedError
 
     def scope_member(self, scope: Symbol, name: str) -> Value | None:
@@ -236,13 +250,14 @@ class ModuleRules(Evaluator):
         return External(bare_name) if may_be_external else UNKNOWN
 
     def resolve_at_call_sites(self, scope: Symbol, name: str) -> Value | None:
-        """Resolves a name in a macro's body from the places that invoke the macro, if they all agree."""
+        """Resolves a name in a macro's body at each invocation, and returns the result if it is always the same."""
         raise NotImplementedError
 
     def find_macro(self, unit: SourceUnit, name: str) -> Value | None:
         """Finds the nearest macro with a name: in this file, an enclosing module, this crate or a dependency.
 
-        A macro is visible to all the code after it, and `#[macro_use]` carries it across modules and crates.
+        Ordinary scoping does not apply, because a macro is visible to all the code after its definition, and
+        `#[macro_use]` makes it visible in other modules and crates.
         """
         published = self.published_values(keys.MACROS + keys.strip_suffix(name))
         macros = [value for value in published if isinstance(value, Function)]
@@ -277,15 +292,16 @@ class ModuleRules(Evaluator):
                     return value
             return self.find_crate(unit, text) or self.resolve_name(scope, text)
 
-        return self.memoize(("first", scope, text), find, NEVER)
+        return self.memoize(("first segment", scope, text), find, NEVER)
 
     def evaluate_imported_member(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Returns what an import brings into one namespace, or `NEVER` if it brings nothing there."""
+        """Returns the item that an import names in one namespace, or `NEVER` if the item is not in that namespace."""
         source = self.resolve_reference(unit, exprs[0])
         member = self.resolve_path(source, text, self.symbol(unit, 0))
         return NEVER if member is None else member
 
     def evaluate_imported(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Returns the first item that an import resolves to in any namespace."""
         values = (self.resolve_reference(unit, expr) for expr in exprs)
         return next((value for value in values if value is not NEVER and value is not UNKNOWN), NEVER)
 
@@ -314,6 +330,7 @@ class ModuleRules(Evaluator):
         return self.module_at(crate.library_path) if name == crate.name else None
 
     def evaluate_crate(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Resolves `extern crate name;` or `use name;` to a crate or a macro."""
         if text.endswith(keys.MACRO):
             return self.find_macro(unit, text) or NEVER
         if not text.isidentifier():

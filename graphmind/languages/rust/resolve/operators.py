@@ -28,10 +28,10 @@ class OperatorRules(InferenceRules):
         return value if value is NEVER or value == EXTERNAL else UNKNOWN
 
     def evaluate_dereference(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Returns the type of `*value`. `text` is set if the operand is itself a dereference.
+        """Returns the type of `*value`. `text` is non-empty for the outer `*` of `**value`.
 
-        References are not tracked, so the first `*` usually removes only a reference, unless the value is a smart
-        pointer.
+        `&T` and `T` are treated as the same type, so a single `*` usually leaves the type unchanged. The exceptions
+        are raw pointers and smart pointers such as `Box`.
         """
         value = self.evaluate(unit, exprs[0])
         if isinstance(value, Instance) and value.symbol.unit.external:
@@ -44,14 +44,17 @@ class OperatorRules(InferenceRules):
         return self.deref_target(value) or value
 
     def evaluate_operator(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Returns the result of a unary or binary operator. `text` names its trait method, such as `add`."""
         left = self.evaluate(unit, exprs[0])
         if is_unknown_type(left):
             return left if left is NEVER else UNKNOWN
-        others = self.evaluate_all(unit, exprs[1:])
-        others_may_be_primitive = all(is_unknown_type(other) or head_name(other) in PRIMITIVES for other in others)
-        if head_name(left) in PRIMITIVES and others_may_be_primitive:
-            return left if text in ("shl", "shr") or not others else fill_unknown(left, others[0])
-        result = self._call_operator(left, text, Arguments(others))
+        right_operands = self.evaluate_all(unit, exprs[1:])
+        right_may_be_primitive = all(
+            is_unknown_type(right) or head_name(right) in PRIMITIVES for right in right_operands
+        )
+        if head_name(left) in PRIMITIVES and right_may_be_primitive:
+            return left if text in ("shl", "shr") or not right_operands else fill_unknown(left, right_operands[0])
+        result = self._call_operator(left, text, Arguments(right_operands))
         return result or (left if is_fully_external(left) and text != "sub" else UNKNOWN)
 
     def _call_operator(self, owner: Value, name: str, arguments: Arguments) -> Value | None:
@@ -93,12 +96,12 @@ class OperatorRules(InferenceRules):
         return container if container == EXTERNAL else UNKNOWN
 
     def element_type(self, iterable: Value) -> Value:
-        return self._through_derefs(iterable, "Item")
+        return self._find_associated_type_through_derefs(iterable, "Item")
 
     def awaited(self, value: Value) -> Value:
-        return self._through_derefs(value, "Output")
+        return self._find_associated_type_through_derefs(value, "Output")
 
-    def _through_derefs(self, value: Value, name: str) -> Value:
+    def _find_associated_type_through_derefs(self, value: Value, name: str) -> Value:
         if value == EXTERNAL:
             return value
         return next(filter(None, (self.associated_type(step, name) for step in self.autoderef(value))), UNKNOWN)

@@ -1,5 +1,6 @@
 """Works out the types of Rust's expressions, and the edges that `impl` blocks and derives create.
 
+`evaluate_<name>` evaluates the expressions that the walker in `rust/syntax` makes with `special(name, ...)`.
 A stub is a file of declarations that ships with graphmind and describes the standard library or a common crate.
 """
 
@@ -57,7 +58,7 @@ class Rules(OperatorRules):
 
     def instance_of_type(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
         if isinstance(type_, Package):
-            # A primitive type shares its name with a module of the standard library.
+            # A name such as `i64` resolved to the module `std::i64`, but in a type it means the primitive.
             return self.external_instance(External(type_.name.rpartition(":")[2]), ())
         if isinstance(type_, Variable) and type_.symbol.definition.kind == "type":
             bindings = self.type_arguments_of(Instance(type_.symbol, arguments))
@@ -70,10 +71,12 @@ class Rules(OperatorRules):
 
     def external_instance(self, type_: External, arguments: tuple[Value, ...]) -> Value:
         name = head_name(type_)
-        # The stubs' `lookalikes` module lists the standard types that can stand in for other crates' similar types.
+        # The stubs' `lookalikes` module describes widely used containers of other crates, such as `BoxFuture`. They are
+        # matched by name alone, whichever crate they come from.
         lookalikes = self.builtin("lookalikes")
         lookalike = self.find_member(lookalikes, name) if lookalikes and not type_.name.startswith("std::") else None
-        # A `Result` without arguments may be any type. The other names lack arguments only in a constructor call.
+        # A `Result` without type arguments may be an unrelated type, so it is not replaced. The other lookalikes lack
+        # type arguments only in a constructor call.
         if lookalike is not None and (arguments or name != "Result"):
             return self.instance_of_type(lookalike, arguments)
         return self.builtin_instance("Str") if name == "str" else External(type_.name, arguments)
@@ -87,7 +90,7 @@ class Rules(OperatorRules):
         return trait if trait_of(trait) else self.instance_of_type(self.builtin(text) or External(text))
 
     def evaluate_unify(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Combines several expressions of the same type. Later ones fill in the parts that are still unknown."""
+        """Returns the type that several expressions share. Each expression fills in parts that are still unknown."""
         type_: Value = UNKNOWN
         for expr in exprs:
             value = self.evaluate(unit, expr)
@@ -149,7 +152,7 @@ class Rules(OperatorRules):
         return common_type(results) if results else UNKNOWN
 
     def evaluate_unhygienic(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves a name in a macro's body. Unless it starts with `$crate`, the call site may change its meaning."""
+        """Resolves a name in a macro's body. Without `$crate`, the name may mean something else at a call site."""
         value = self.resolve_reference(unit, exprs[0])
         expression = unit.expressions[exprs[0]]
         while expression[0] == Op.SPECIAL and expression[1] in ("cfg_callee", "path", "associated_call", "unhygienic"):
@@ -196,7 +199,7 @@ class Rules(OperatorRules):
         return instance.symbol, self.type_arguments_of(instance) if instance.arguments else {}
 
     def evaluate_destructured_field(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves a field in a struct or variant pattern. A negative position counts from the end, after `..`."""
+        """Resolves a field in a struct or variant pattern. A field after `..` has a negative position."""
         constructor = self.resolve_reference(unit, exprs[1])
         target = self._constructor_target(constructor)
         if target is None:
@@ -249,7 +252,7 @@ class Rules(OperatorRules):
         return self.constructed_type(receiver.symbol, inferred)
 
     def evaluate_collected(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Returns the result of `collect()`, filling the target's element type from the iterator."""
+        """Returns the type of `collect()`. An unknown element type, as in `Vec<_>`, is taken from the iterator."""
         target = self.evaluate(unit, exprs[0])
         if contains_unknown(target):
             return _collected_type(target, self.element_type(self.evaluate(unit, exprs[1])))

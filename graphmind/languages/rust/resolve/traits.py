@@ -2,7 +2,7 @@
 
 A key is a name with a suffix for its namespace, such as `len()` for a function. Files publish their impls under the
 type's name, so that other files can find them. A stub is a file of declarations that ships with graphmind and describes
-the standard library or a common crate. A verdict is `FITS`, `UNSURE` or `MISMATCH`.
+the standard library or a common crate. A fit is `FITS`, `UNSURE` or `MISMATCH`, for yes, maybe and no.
 """
 
 from __future__ import annotations
@@ -49,7 +49,7 @@ from graphmind.resolve.values import (
     substitute,
 )
 
-# `Deref` targets and type aliases can form cycles, so each search stops at a limit above real use.
+# `Deref` targets and type aliases can form cycles, so each search stops at a limit that real code does not reach.
 _MAX_DEREFS = 8
 _MAX_ALIASES = 32
 # Checking a bound may need an impl that has bounds of its own. Beyond this many levels, the answer is unsure.
@@ -58,7 +58,8 @@ _MAX_BOUND_DEPTH = 4
 _CONVERSION_TRAITS = {"Into", "TryInto", "From", "TryFrom", "Borrow", "BorrowMut"}
 # Every type is assumed to implement these traits.
 _AUTO_TRAITS = {"Sized", "Send", "Sync", "Unpin", "Any"}
-_IN_CYCLE: Value | None = UNKNOWN
+# An associated type that depends on itself gets this value.
+_RESULT_IN_CYCLE: Value | None = UNKNOWN
 
 
 class AppliedImpl(NamedTuple):
@@ -92,7 +93,7 @@ class TraitRules(BoundRules):
         return self.memoize(("impl blocks", name), collect, ())
 
     def candidate_impls(self, type_: Value, key: str = "", trait: Value | None = None) -> Sequence[Symbol]:
-        """Returns the impls that may apply to a type, optionally only those of a trait or with a given member."""
+        """Returns the impls that may apply to a type, optionally filtered by a member's key or by a trait."""
         type_ = type_.parts[0] if isinstance(type_, Merged) else type_
         name = {"{integer}": "i32", "{float}": "f64"}.get(head_name(type_), head_name(type_))
         names = [name, keys.ANY_TYPE] if name else [keys.ANY_TYPE]
@@ -138,6 +139,7 @@ class TraitRules(BoundRules):
         return self.memoize(("impls providing", name, key), group, {})
 
     def _provided_keys(self, impl: Symbol, with_defaults: bool) -> list[str]:
+        """Returns the keys of an impl's members. `with_defaults` adds the keys that its trait declares."""
         trait = trait_of(self.implemented_trait(impl) or UNKNOWN) if with_defaults else None
         stored = [*self.stored_keys(impl), *(self.member_names(trait) if trait else ())]
         return [key.removeprefix(keys.PRIVATE) for key in stored]
@@ -156,6 +158,7 @@ class TraitRules(BoundRules):
         return is_unknown_type(named_type) or match_type(named_type, type_, {}) != MISMATCH
 
     def is_blanket(self, impl: Symbol) -> bool:
+        """Returns whether an impl is for any type, as in `impl<T: Display> Trait for T`."""
         pattern = self.type_of(impl)
         return isinstance(pattern, TypeParameter) and not pattern.symbol.definition.name.startswith("$")
 
@@ -175,14 +178,15 @@ class TraitRules(BoundRules):
             and _is_metavariable(pattern)
             and not _is_metavariable(type_)
         ):
-            # The macro's arguments were parsed as a definition of their own, which replaces the `$name` in its body.
+            # The impl is for `$name` in a macro's body. The invocation's arguments were parsed as a real type
+            # definition, so that type takes the place of `$name`.
             pattern = Instance(type_.symbol, pattern.arguments)
         free: TypeArguments = dict.fromkeys(self.type_parameters(impl), UNKNOWN)
         fit = match_type(pattern, type_, free)
         if fit == MISMATCH:
             return None
-        # Only a blanket impl's bounds are checked. Other impls rarely differ by their bounds alone.
-        # The code is assumed to compile, so their bounds are taken to hold.
+        # Only a blanket impl's bounds are checked. Other impls rarely differ by their bounds alone, and the code is
+        # assumed to compile, so their bounds are assumed to hold.
         if self.is_blanket(impl):
             fit = self.check_bounds(free, depth)
         self.infer_from_bounds(free)
@@ -192,14 +196,14 @@ class TraitRules(BoundRules):
         return AppliedImpl(impl, substitute(trait, type_arguments) if trait else None, type_arguments, fit)
 
     def check_bounds(self, free: TypeArguments, depth: int = _MAX_BOUND_DEPTH) -> int:
-        """Returns a verdict on whether type arguments satisfy the bounds of their parameters."""
+        """Returns a fit that says whether type arguments satisfy the bounds of their parameters."""
         pairs = []
         for parameter, value in free.items():
             pairs += [(value, trait) for trait in self.declared_bounds(parameter) if value is not UNKNOWN]
         return min([self.implements(value, trait, depth) for value, trait in pairs], default=FITS)
 
     def implements(self, type_: Value, trait: Value, depth: int = _MAX_BOUND_DEPTH) -> int:
-        """Returns a verdict on whether a type implements a trait."""
+        """Returns a fit that says whether a type implements a trait."""
         if head_name(trait) in _AUTO_TRAITS:
             return FITS
         if depth == 0 or is_unknown_type(type_):
@@ -244,7 +248,7 @@ class TraitRules(BoundRules):
         return bool(impl.definition.flags & keys.BORROWED) and self.is_blanket(impl)
 
     def infer_from_bounds(self, free: TypeArguments) -> None:
-        """Infers the type parameters that appear only in the bounds of others, like `U` in `F: Fn() -> U`."""
+        """Infers each type parameter that appears only in another parameter's bound, like `U` in `F: Fn() -> U`."""
         if UNKNOWN not in free.values():
             return
         for parameter, value in list(free.items()):
@@ -258,7 +262,10 @@ class TraitRules(BoundRules):
                 )
 
     def as_trait(self, type_: Value, trait: Symbol) -> Value | None:
-        """Returns the trait with the arguments that a type implements it for, or None unless there is exactly one."""
+        """Returns a trait with the type arguments that a type implements it with, such as `From<u8>`.
+
+        The result is None if the type does not implement the trait, or implements it with several sets of arguments.
+        """
         count = len(self.impl_blocks(head_name(type_)))
         return memoize_if_many(self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait))
 
@@ -277,18 +284,20 @@ class TraitRules(BoundRules):
         if is_unknown_type(type_):
             return UNKNOWN
         return self.memoize(
-            ("project", type_, name, trait), lambda: self._find_associated_type(type_, name, trait), _IN_CYCLE
+            ("associated type", type_, name, trait),
+            lambda: self._find_associated_type(type_, name, trait),
+            _RESULT_IN_CYCLE,
         )
 
     def _find_associated_type(self, type_: Value, name: str, trait: Value | None) -> Value | None:
-        """Finds an associated type in the bindings of a type's bounds, or else in its best-ranked impls."""
+        """Finds an associated type in a bound such as `Iterator<Item = T>`, or else in the type's impls."""
         bounds = self.bounds(type_) if is_abstract(type_) else ()
         for bound in bounds:
             if isinstance(bound, Instance | External) and (bound_type := bindings_of(bound).get(name)):
                 return bound_type
         if any(isinstance(bound, Instance) and self.entries(bound.symbol, name) for bound in bounds):
             return make_projection(type_, name)
-        # An ordinary impl ranks before a blanket one, and an impl for the type before one for a reference to it.
+        # An ordinary impl ranks before a blanket impl, and an impl for `T` ranks before an impl for `&T`.
         results: list[tuple[tuple[bool, bool], Value]] = []
         for impl in self.candidate_impls(type_, name, trait):
             if self.is_reference_forwarding(impl):
@@ -308,7 +317,7 @@ class TraitRules(BoundRules):
         return best.pop() if len(best) == 1 else UNKNOWN
 
     def normalize(self, value: Value) -> Value:
-        """Replaces the projections in a type, such as `T::Item`, with the types that they stand for where possible."""
+        """Returns a type with each projection, such as `T::Item`, replaced by the actual type where that is known."""
         inner = inner_values(value)
         if not inner:
             return value

@@ -3,7 +3,7 @@
 An associated type binding (`Item = T`) and a projection (`T::Item`) have no value class of their own. Each is an
 `External` with a prefixed name, so that substitution reaches the types inside it.
 
-A verdict is `FITS`, `UNSURE` or `MISMATCH`.
+A fit says whether two types can be equal: `FITS`, `UNSURE` or `MISMATCH`, for yes, maybe and no.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ from graphmind.resolve.values import (
     inner_values,
 )
 
-_BINDING, _PROJECTION = "=", "@"
+_BINDING_PREFIX, _PROJECTION_PREFIX = "=", "@"
 _INTEGERS = {f"{sign}{width}" for sign in "iu" for width in (8, 16, 32, 64, 128, "size")}
 # An unsuffixed literal has one of these placeholder types, and may become any of the listed types.
 _LITERAL_TYPES = {"{integer}": _INTEGERS, "{float}": {"f32", "f64"}}
@@ -35,13 +35,17 @@ PRIMITIVES = {*_INTEGERS, *_LITERAL_TYPES, "f32", "f64", "bool", "char"}
 
 
 class MacroNamedType(Instance, frozen=True):
-    """This is one of the types that a macro declares as `$name`. A plain `Instance` of it may be any of them."""
+    """Stands for the type that one invocation of a macro generates from `struct $name`.
+
+    All such types share the definition in the macro's body, so `name` tells them apart. A plain `Instance` of that
+    definition may be any of the types.
+    """
 
     name: str = ""
 
 
 def make_binding(name: str, value: Value) -> Value:
-    return External(_BINDING + name, (value,))
+    return External(_BINDING_PREFIX + name, (value,))
 
 
 def bindings_of(trait: Instance | External) -> dict[str, Value]:
@@ -53,15 +57,15 @@ def bindings_of(trait: Instance | External) -> dict[str, Value]:
 
 
 def is_binding(value: Value) -> bool:
-    return isinstance(value, External) and value.name[:1] == _BINDING
+    return isinstance(value, External) and value.name[:1] == _BINDING_PREFIX
 
 
 def make_projection(base: Value, name: str) -> Value:
-    return External(_PROJECTION + name, (base,))
+    return External(_PROJECTION_PREFIX + name, (base,))
 
 
 def split_projection(value: Value) -> tuple[Value, str] | None:
-    if isinstance(value, External) and value.name[:1] == _PROJECTION:
+    if isinstance(value, External) and value.name[:1] == _PROJECTION_PREFIX:
         return value.arguments[0], value.name[1:]
     return None
 
@@ -86,7 +90,7 @@ def contains_unknown(value: Value) -> bool:
 
 
 def head_name(value: Value) -> str:
-    """Returns the name of a type's outermost constructor, such as `Vec`. Its impls are found by that name."""
+    """Returns the name of a type's outermost constructor, such as `Vec`. Impls are looked up by this name."""
     if isinstance(value, Instance):
         return value.name if isinstance(value, MacroNamedType) else value.symbol.definition.name
     if isinstance(value, External):
@@ -97,6 +101,7 @@ def head_name(value: Value) -> str:
 
 
 def with_inner(value: Value, inner: tuple[Value, ...]) -> Value:
+    """Returns a copy of a type in which `inner` replaces the type arguments or other parts."""
     if isinstance(value, Instance | External):
         return replace(value, arguments=inner)
     if isinstance(value, Signature):
@@ -122,7 +127,7 @@ def fill_unknown(value: Value, other: Value) -> Value:
 
 
 def match_type(pattern: Value, value: Value, free: TypeArguments) -> int:
-    """Returns a verdict on whether two types can be equal, and binds the type parameters in `free` to match."""
+    """Returns the fit of two types, and stores in `free` the values that the pattern's type parameters must take."""
     if isinstance(pattern, TypeParameter) and pattern.symbol in free:
         previous = free[pattern.symbol]
         free[pattern.symbol] = fill_unknown(previous, value)
@@ -143,7 +148,7 @@ def match_type(pattern: Value, value: Value, free: TypeArguments) -> int:
 
 
 def shape_of(type_: Value | None, depth: int = SHAPE_DEPTH) -> Shape:
-    """Returns a type's shape, which is a rough outline by which an index quickly rules out candidates.
+    """Returns a type's shape, which is a simplified form that is used to rule out candidates quickly.
 
     If two shapes do not overlap, `match_type` must return `MISMATCH` for their types.
     """

@@ -1,4 +1,4 @@
-"""Walks Rust's expressions and statements. A variable keeps one type, so the walk need not follow branches.
+"""Walks Rust's expressions and statements. A variable's type never changes, so control flow is not tracked.
 
 `special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
 """
@@ -19,7 +19,7 @@ from graphmind.syntax.scopes import Frame
 from graphmind.syntax.visitor import child_of_type, children
 
 Expectation = Callable[[], Expr] | None
-"""An `Expectation` returns the type that an expression's context expects. It is lazy, since few expressions ask."""
+"""An `Expectation` returns the type that an expression's context expects. It is lazy, because few nodes need it."""
 
 _OPERATOR_METHODS = {
     "+": "add",
@@ -34,16 +34,17 @@ _OPERATOR_METHODS = {
 _OPERATOR_METHODS |= {"<<": "shl", ">>": "shr"}
 _NUMBER_SUFFIX = re.compile(r"(?:[iu](?:8|16|32|64|128|size)|f32|f64)$")
 _INFERRED_TYPE = re.compile(r"\b_\b")
-# The type of these calls commonly comes from how the result is used.
+# The result type of these calls is often inferred from later uses of the result.
 _CONTEXT_TYPED_CALLS = {"default", "new", "with_capacity", "into", "collect", "channel", "sync_channel"}
-# An argument's expectation stores all the earlier arguments, so only this many arguments get an expectation.
-_MAX_EXPECTED_ARGUMENTS = 12
+# Only this many arguments of a call get an expected type. Each expected type stores all the earlier arguments, so
+# the cost is quadratic.
+_MAX_ARGUMENTS_WITH_EXPECTATION = 12
 
 
 class ExpressionWalker(PatternWalker):
     _expectation: tuple[Node, Callable[[], Expr]] | None = None
-    _breaks: list[Expr] | None = None
-    _last_called_name = ""  # This is the name in the call that was walked last.
+    _break_values: list[Expr] | None = None  # These are the `break` values of the innermost loop.
+    _last_called_name = ""  # This is the function name of the most recently walked call.
     cfg_predicates: tuple[str, ...] = ()  # These `cfg` predicates enclose the current code.
 
     def visit_expecting(self, node: Node | None, expectation: Expectation) -> Expr:
@@ -150,14 +151,16 @@ class ExpressionWalker(PatternWalker):
         return self._record_call(callee, last, self.arguments(values, (), type_arguments))
 
     def _walk_arguments(self, callee: Expr, nodes: list[Node], type_arguments: list[Expr]) -> list[Expr]:
-        """Walks a call's arguments, each with the expectation of its parameter's type."""
+        """Walks a call's arguments, and expects each argument to have the type of its parameter."""
         values: list[Expr] = []
 
         def expectation() -> Expr:
             return self.make(Op.EXPECTED, callee, self.arguments(values, (), type_arguments), "", len(nodes))
 
         for node in nodes:
-            values.append(self.visit_expecting(node, expectation if len(values) < _MAX_EXPECTED_ARGUMENTS else None))
+            values.append(
+                self.visit_expecting(node, expectation if len(values) < _MAX_ARGUMENTS_WITH_EXPECTATION else None)
+            )
         return values
 
     def on_closure_expression(self, node: Node) -> Expr:
@@ -282,18 +285,18 @@ class ExpressionWalker(PatternWalker):
 
     def _walk_loop_parts(self, nodes: Sequence[Node | None]) -> Expr:
         """Walks a loop's condition and body, and returns the common type of its `break` values."""
-        breaks: list[Expr] = []
-        outer, self._breaks = self._breaks, breaks
+        break_values: list[Expr] = []
+        outer, self._break_values = self._break_values, break_values
         self.push()
         self.visit_all(filter(None, nodes))
         self.pop()
-        self._breaks = outer
-        return self.unify(breaks)
+        self._break_values = outer
+        return self.unify(break_values)
 
     def on_break_expression(self, node: Node) -> Expr:
         value = self.last_value(node)
-        if self._breaks is not None and not child_of_type(node, "label"):
-            self._breaks.append(value)
+        if self._break_values is not None and not child_of_type(node, "label"):
+            self._break_values.append(value)
         return NULL
 
     def on_return_expression(self, node: Node) -> Expr:
@@ -307,10 +310,11 @@ class ExpressionWalker(PatternWalker):
         return self.future(self.unify([value, *frame.returns]))
 
     def future(self, output: Expr) -> Expr:
+        """Returns a value of the type `Future<Output = output>`."""
         return self.builtin("Future", self.special("binding", output, text="Output"))
 
     def _walk_wrapper(self, node: Node) -> Expr:
-        """Handles a node whose value is that of its last child, and passes the expectation on."""
+        """Walks a node such as `(x)` or `&x`, which has the type of its last child. The child gets the expectation."""
         parts = children(node)
         return self.visit_expecting(parts[-1], self.expectation_of(node)) if parts else UNKNOWN
 

@@ -18,13 +18,13 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Flag
 from graphmind.syntax.visitor import child_of_type, children
 
 _PATH_ATTRIBUTE = re.compile(r'(?:cfg_attr\s*\((.*),\s*)?path\s*=\s*"([^"]*)"', re.DOTALL)
-# A file with one of these names has its submodules in its own folder. Other files use a folder named after them.
+# A file with one of these names has its submodules in its own folder. Any other `foo.rs` has them in `foo/`.
 _MOD_RS_FILES = ("mod.rs", "lib.rs", "main.rs")
 
 
 class ImportWalker(MacroWalker):
     attributes: tuple[str, ...] = ()  # These are the attributes of the current item.
-    inline_modules: tuple[str, ...] = ()  # These are the folders that the enclosing inline `mod` blocks stand for.
+    inline_modules: tuple[str, ...] = ()  # Each enclosing `mod name { ... }` adds a folder to submodule paths.
 
     def declare_item(self, item: Node, key: str, value: Expr) -> None:
         """Makes an item visible in the current module or block."""
@@ -48,35 +48,35 @@ class ImportWalker(MacroWalker):
 
     def declare_file_module(self, node: Node, name: Node) -> None:
         """Declares a `mod name;`, and publishes the paths of the files that may hold its code."""
-        outer, text = self.cfg_predicates, self.name_of(name)
+        outer_predicates, module_name = self.cfg_predicates, self.name_of(name)
         folder, file = posixpath.split(self.path)
-        roots = [folder] if file in _MOD_RS_FILES else [posixpath.join(folder, file.removesuffix(".rs")), folder]
+        base_folders = [folder] if file in _MOD_RS_FILES else [posixpath.join(folder, file.removesuffix(".rs")), folder]
         path_attributes = self.path_attributes()
         # Unless some `#[path]` always applies, the default file is a candidate too.
         always_applies = any(not predicate for predicate, _ in path_attributes)
         for condition, path in path_attributes if always_applies else [*path_attributes, ("", "")]:
             negations = [f"not({predicate})" for predicate, _ in path_attributes if predicate and not condition]
-            self.cfg_predicates = (*outer, *filter(None, [condition]), *negations)
+            self.cfg_predicates = (*outer_predicates, *filter(None, [condition]), *negations)
             if path:
                 path_groups = [
-                    [posixpath.join(root, *self.inline_modules, path)]
-                    for root in (roots if self.inline_modules else [folder])
+                    [posixpath.join(base_folder, *self.inline_modules, path)]
+                    for base_folder in (base_folders if self.inline_modules else [folder])
                 ]
             else:
-                stems = [posixpath.join(root, *self.inline_modules, text) for root in roots]
+                stems = [posixpath.join(base_folder, *self.inline_modules, module_name) for base_folder in base_folders]
                 path_groups = [[f"{stem}.rs", f"{stem}/mod.rs"] for stem in stems]
             path_groups = [[posixpath.normpath(file_path) for file_path in group] for group in path_groups]
             module = self.special("module", text="\n".join("\t".join(group) for group in path_groups))
-            declaration = self.define(keys.DECLARATION, name, node, flags=Flag.HIDDEN, called=text)
+            declaration = self.define(keys.DECLARATION, name, node, flags=Flag.HIDDEN, called=module_name)
             self.definitions[declaration].type = module
             self.store_cfg(declaration)
             for rank, group in enumerate(path_groups):
                 for candidate in group:
                     key = keys.OTHER_MODULES if path or rank else keys.MODULES
                     self.publish(key + candidate, self.reference(declaration))
-            self.declare_item(node, text, self.use("imports", module, name, called=text))
-            self.add_import(node, text, module)
-        self.cfg_predicates = outer
+            self.declare_item(node, module_name, self.use("imports", module, name, called=module_name))
+            self.add_import(node, module_name, module)
+        self.cfg_predicates = outer_predicates
 
     def on_extern_crate_declaration(self, node: Node) -> Expr:
         name, alias = self.text(node.child_by_field_name("name")), self.text(node.child_by_field_name("alias"))
@@ -137,7 +137,7 @@ class ImportWalker(MacroWalker):
         return self.special("first_segment", self.current_module(), text=name + namespace)
 
     def _record_import(self, item: Node, segments: list[Node], alias: str) -> None:
-        """Records one imported name, and declares it in each namespace where it may exist."""
+        """Records one imported name, and declares it as a type, a value and a macro, because it may be any of them."""
         namespaces = [keys.TYPE, keys.VALUE, keys.MACRO]
         if len(segments) > 1 and segments[-1].type == "self":
             segments, namespaces = segments[:-1], [keys.TYPE]
@@ -152,15 +152,15 @@ class ImportWalker(MacroWalker):
             if (alias or name) != self.name_of(segments[0]) or (leading and namespace != keys.TYPE):
                 self.declare_item(item, (alias or name) + namespace, value)
             elif not leading:
-                # The import cannot be its own source, so this is a crate, or a macro in textual scope.
+                # `use name;` cannot refer to itself, so the name is a crate, or a macro that was defined earlier.
                 self.declare_item(item, name + namespace, self.special("crate", text=name + namespace))
         if alias and name[:1].isupper():
-            self.declare_item(item, keys.UNNAMED, values[0])
+            self.declare_item(item, keys.RENAMED_TRAITS, values[0])
             if alias != "_":
                 self.publish(keys.ALIASES + name, self.special("alias_name", text=alias))
-        bound = self.use("imports", self.special("imported", *values), last, called=name)
+        imported = self.use("imports", self.special("imported", *values), last, called=name)
         self.add_import(
-            last, self._path_text(leading) or name, source or bound, name if leading else None, alias, bound
+            last, self._path_text(leading) or name, source or imported, name if leading else None, alias, imported
         )
 
 

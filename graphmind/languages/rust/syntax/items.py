@@ -1,7 +1,7 @@
 """Walks Rust's items, such as functions, types, traits and impls, and the blocks that hold them.
 
 The `container` of a scope is the module, impl or trait that receives its items as members. To publish a key is to store
-a value under it that other files can look up.
+a value under it that other files can look up. An outline is the record that becomes a definition's node in the graph.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _INNER_DOC = re.compile(r"^//! ?(.*)", re.MULTILINE)
 _OTHER_ITEMS = {"use_declaration", "extern_crate_declaration", "macro_definition", "associated_type"}
 _ATTRIBUTE_NAME = re.compile(r"(?:unsafe\s*\(\s*)?([\w:]+)")
 _IMPL_AND_TRAIT_KINDS = (keys.IMPL, "trait")
-# A parameter is named by its pattern, which is cut at this length since it may destructure a whole struct.
+# A parameter's pattern serves as its name. A pattern may destructure a whole struct, so it is cut at this length.
 _MAX_PARAMETER_NAME = 40
 
 
@@ -57,7 +57,7 @@ class ItemWalker(ImportWalker):
                 definition.parent = types.get((definition.parent, name), definition.parent)
 
     def walk_statements(self, nodes: Sequence[Node], expectation: Expectation = None) -> Expr:
-        """Walks items and statements under their attributes, and returns the value of the last one."""
+        """Walks items and statements, applying the attributes before each, and returns the last statement's value."""
         outer, value = self.cfg_predicates, UNKNOWN
         attributes: list[str] = []
         parts = [node for node in nodes if not node.is_extra or node.is_error]
@@ -107,7 +107,7 @@ class ItemWalker(ImportWalker):
     def _define_item(
         self, kind: str, node: Node, namespace: str | None, signature: str = "", flags: int = 0
     ) -> int | None:
-        """Defines an item, declares it in a namespace if one is given, and returns its position."""
+        """Defines an item, and returns its index in `definitions`. With a `namespace`, the name is declared too."""
         name = node.child_by_field_name("name")
         if name is None:
             return None
@@ -127,7 +127,7 @@ class ItemWalker(ImportWalker):
     def _describe_item(self, item: int, node: Node) -> None:
         outline = self.outlines[item]
         impl_or_trait = self.definitions[self._current_impl_or_trait() or 0]
-        # While a field or a variant is walked, `attributes` still holds those of its type.
+        # While a field or a variant is walked, `self.attributes` still holds the attributes of the struct or enum.
         if self.attributes and node.type not in ("field_declaration", "enum_variant"):
             names = (_ATTRIBUTE_NAME.match(attribute) for attribute in self.attributes)
             outline.decorators = " ".join(name[1] for name in names if name)
@@ -165,7 +165,7 @@ class ItemWalker(ImportWalker):
             return UNKNOWN
         definition = self.definitions[function]
         if impl_or_trait and self.definitions[impl_or_trait].kind == "trait":
-            self.publish(keys.EXTENSIONS + definition.name, self.reference(impl_or_trait))
+            self.publish(keys.TRAITS_BY_METHOD + definition.name, self.reference(impl_or_trait))
         elif (
             impl_or_trait
             and not self.definitions[impl_or_trait].bases
@@ -177,8 +177,8 @@ class ItemWalker(ImportWalker):
             for parameter in children(node.child_by_field_name("parameters")):
                 self._declare_parameter(function, parameter)
             if definition.flags & Flag.RECEIVER:
-                others = self.formatted_parameters(function)
-                self.outlines[function].parameters = f"{ParameterKind.RECEIVER}self {others}".strip()
+                other_parameters = self.formatted_parameters(function)
+                self.outlines[function].parameters = f"{ParameterKind.RECEIVER}self {other_parameters}".strip()
             definition.type = scope.frame.expected = self.result_type(node)
             if child_of_type(child_of_type(node, "function_modifiers"), "async"):
                 definition.type = self.future(definition.type)
@@ -302,7 +302,8 @@ class ItemWalker(ImportWalker):
         with self._item_scope(impl) as scope:
             if type_name.startswith("$"):
                 self._declare_metavariable_type(impl, self_type, type_name)
-            # The impl's bounds may mention `Self`, whose type in turn needs the impl's parameters.
+            # The impl's bounds may mention `Self`, and the type of `Self` needs the impl's type parameters.
+            # A placeholder breaks the cycle.
             scope.receiver = self.placeholder()
             self.declare_generics(node, impl)
             definition.type = self.walk_type(self_type)
@@ -317,7 +318,7 @@ class ItemWalker(ImportWalker):
         return UNKNOWN
 
     def _declare_metavariable_type(self, impl: int, self_type: Node, name: str) -> None:
-        """Declares the `$type` of an `impl $type` in a macro's body as a type parameter, unless the body defines it."""
+        """Treats `$type` in a macro's `impl $type` as a type parameter, unless the macro also defines that type."""
         members = self.definitions[self.scope.lookup_scope].members
         if name not in members and keys.PRIVATE + name not in members:
             parameter = self.define(TYPE_PARAMETER, self_type, self_type, flags=Flag.HIDDEN, called=name)
@@ -344,7 +345,7 @@ class ItemWalker(ImportWalker):
 
 
 def _derived_traits(attributes: Sequence[str]) -> Iterator[str]:
-    """Yields the last name of each trait that the `derive` attributes list."""
+    """Yields each trait that the `derive` attributes list, without its path."""
     for attribute in attributes:
         for trait_list in _DERIVE.findall(attribute):
             for path in trait_list.split(","):

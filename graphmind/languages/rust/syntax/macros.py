@@ -23,13 +23,13 @@ from graphmind.syntax.facts import NULL, Expr, Flag
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.visitor import child_of_type, children
 
-# Nesting is limited, since each level of macros parses all that is inside it once more.
+# Nesting is limited, because each level of macros parses its whole contents again.
 MAX_MACRO_NESTING = 16
-# This much of an invocation is stored, to tell which rule it matches and which types it names.
+# Only this many bytes of an invocation are stored. They are used to find the matching rule and the named types.
 MAX_INVOCATION_BYTES = 4000
-# A branch of `cfg_if!` records the negation of only this many earlier ones, so that a long chain costs linear time.
+# A branch of `cfg_if!` records the negation of only this many earlier conditions, to keep long chains cheap.
 _MAX_NEGATED_CONDITIONS = 16
-# A macro that works like `?` is short, so only the start of a body is searched for that form.
+# A macro that works like `?` is short, so only this many characters of a body are searched for `_UNWRAPPING`.
 _MAX_UNWRAPPING_CHARS = 400
 
 # The arguments of these macros are not run as code.
@@ -55,7 +55,9 @@ _MACRO_RESULT_TYPES = {
 _ITEM_KEYWORDS = {"trait", "impl", "struct", "enum", "fn", "mod"}
 _TYPE_NAME = re.compile(r"\b(?:[A-Z]\w*|[iuf](?:\d+|size)|bool|char)\b")
 _DOC_ATTRIBUTE = "# [ doc ]"
+# `prepare` changes the case of `try!` for the parser, and `__init__` changes it back.
 _TRY, _TRY_DISGUISED = re.compile(rb"\btry!"), b"tRy!"
+# This matches the start of a macro body that works like `?`, as in `match $e { Ok(value) => value,`.
 _UNWRAPPING = re.compile(r"match\s+\$\w+\s*\{\s*[\w:$]*(?:Ok|Some|Ready)\((\w+)\)\s*=>\s*\1\s*,")
 
 
@@ -65,7 +67,7 @@ class MacroWalker(ExpressionWalker):
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(path, source.replace(_TRY_DISGUISED, b"try!"), language, grammar)
         self._reparser = Reparser(source, grammar)
-        # These macros of the file match what looks like a method call, and may call the method on another receiver.
+        # These macros of the file accept arguments like `receiver.method()`, but may call the method on something else.
         self._call_rewriting_macros: set[str] = set()
 
     @classmethod
@@ -78,13 +80,13 @@ class MacroWalker(ExpressionWalker):
         raise NotImplementedError
 
     def _mark_unhygienic(self, first_use: int) -> None:
-        """Marks the uses from an index onwards as ones whose meaning a macro's expansion may change."""
+        """Marks `self.uses[first_use:]` as uncertain, because a macro's expansion may change what the names mean."""
         for use in self.uses[first_use:]:
             use.expr = self.special("unhygienic", use.expr)
 
     @contextmanager
     def _nested_macro(self) -> Iterator[bool]:
-        """Enters one more level of macros, and yields whether that is within `MAX_MACRO_NESTING`."""
+        """Enters one more level of macros, and yields whether the depth is still within `MAX_MACRO_NESTING`."""
         self.macro_depth += 1
         yield self.macro_depth <= MAX_MACRO_NESTING
         self.macro_depth -= 1
@@ -95,8 +97,8 @@ class MacroWalker(ExpressionWalker):
         if self.scope.container is not None:
             self._record_expansion(self.scope.container, name, tree)
         first_use = len(self.uses)
-        with self._nested_macro() as allowed:
-            has_code = tokens and allowed and name not in _QUOTING_MACROS
+        with self._nested_macro() as is_within_limit:
+            has_code = tokens and is_within_limit and name not in _QUOTING_MACROS
             values = self._walk_macro_arguments(name, tokens, braced=opening_delimiter(tree) == "{") if has_code else []
         if name in self._call_rewriting_macros:
             self._mark_unhygienic(first_use)
@@ -109,16 +111,16 @@ class MacroWalker(ExpressionWalker):
         return NULL if name in _DIVERGING_MACROS else self.special("macro_result", macro, *values[:1])
 
     def _record_expansion(self, parent: int, name: str, tree: Node | None) -> None:
-        """Records an invocation that may define items here, such as impls for the types that it is given."""
+        """Records an invocation that may define items in `parent`, such as impls for the types in its arguments."""
         arguments = self._token_text(tree)
         expansion = self.special("expansion", self.reference(parent), text=f"{name} {arguments}")
         self.add_member(parent, keys.EXPANSIONS, expansion)
         if not any(token.type in ("fn", "impl", "trait", "mod", "use") for token in inner_tokens(tree)):
             for word in dict.fromkeys([name + keys.MACRO, *_TYPE_NAME.findall(arguments)]):
-                self.publish(keys.EXPANDED + word, expansion)
+                self.publish(keys.INVOCATIONS_BY_NAME + word, expansion)
 
     def _token_text(self, tree: Node | None) -> str:
-        """Returns the tokens of a token tree as text, with one space between tokens and none inside any."""
+        """Returns the tokens of a token tree as text, separated by single spaces. No token contains a space."""
         words: list[str] = []
         pending, size = tree.children[-2:0:-1] if tree else [], 0
         while pending and size < MAX_INVOCATION_BYTES:
@@ -136,7 +138,10 @@ class MacroWalker(ExpressionWalker):
         return " ".join(words) + (" …" if pending else "")
 
     def _walk_macro_arguments(self, name: str, tokens: list[Node], *, braced: bool) -> list[Expr]:
-        """Walks a macro's arguments in the first form that parses, and returns their values if they are expressions."""
+        """Walks a macro's arguments, and returns their values if they are expressions.
+
+        The arguments may be a block, a list of expressions or something else. The first form that parses is used.
+        """
         reparser = self._reparser
         if name == "cfg_if":
             self._walk_cfg_if(tokens)
@@ -213,8 +218,8 @@ class MacroWalker(ExpressionWalker):
                 if len(chain) > 1 and self._walk_as_expressions(chain):
                     continue
                 for token in chain:
-                    with self._nested_macro() as allowed:
-                        if allowed and token.type in TOKEN_TREES:
+                    with self._nested_macro() as is_within_limit:
+                        if is_within_limit and token.type in TOKEN_TREES:
                             self.push()
                             if opening_delimiter(token) != "{" or not self._walk_as_block(inner_tokens(token)):
                                 self._walk_fragments(inner_tokens(token))
@@ -233,17 +238,19 @@ class MacroWalker(ExpressionWalker):
             if (body := rule.child_by_field_name("right")) is None:
                 continue
             label = self.outlines[macro].label
-            transcriber = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
-            matcher = self._token_text(rule.child_by_field_name("left"))
-            self.add_member(macro, keys.RULES, self.special("conditional", self.reference(transcriber), text=matcher))
-            if ":ident . $" in matcher:
+            rule_body = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
+            rule_pattern = self._token_text(rule.child_by_field_name("left"))
+            self.add_member(
+                macro, keys.RULES, self.special("conditional", self.reference(rule_body), text=rule_pattern)
+            )
+            if ":ident . $" in rule_pattern:
                 self._call_rewriting_macros.add(self.definitions[macro].name)
             self._reparser.rewrite_metavariables(body)
-            self.enter(transcriber)
-            with self._nested_macro() as allowed:
-                if allowed and (block := self._reparser.parse_block(inner_tokens(body), lenient=True)):
+            self.enter(rule_body)
+            with self._nested_macro() as is_within_limit:
+                if is_within_limit and (block := self._reparser.parse_block(inner_tokens(body), lenient=True)):
                     results.append(self.walk_statements(block.named_children))
-                elif allowed:
+                elif is_within_limit:
                     self._walk_fragments(inner_tokens(body))
             self.pop()
             if _UNWRAPPING.search(self.text(body)[:_MAX_UNWRAPPING_CHARS]):

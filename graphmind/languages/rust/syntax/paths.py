@@ -1,4 +1,4 @@
-"""Walks Rust's paths, types and generics. A reference is treated as the type that it refers to.
+"""Walks Rust's paths, types and generics. `&T` is treated as `T`.
 
 `special(name, ...)` makes an expression that the resolver's method `evaluate_<name>` evaluates.
 """
@@ -17,7 +17,7 @@ SCOPED = {"scoped_identifier", "scoped_type_identifier"}
 GENERIC = {"generic_type", "generic_type_with_turbofish"}
 PATH_ROOTS = {"crate", "self", "super"}
 
-# These types have no name in Rust, so each maps to the name under which the resolver knows it.
+# Rust has no names for these types, so this maps each node type to the name that the resolver uses.
 _UNNAMED_TYPES = {"pointer_type": "Pointer", "tuple_type": "Tuple", "unit_type": "Tuple", "function_type": "Fn"}
 _NON_TYPE_BOUNDS = {"lifetime", "removed_trait_bound", "use_bounds", "for_lifetimes"}
 
@@ -32,7 +32,10 @@ class PathWalker(Walker):
         return self.reference(self.scope.lookup_scope)
 
     def walk_path(self, node: Node | None, namespace: str, kind: str = "references") -> Expr:
-        """Returns what a path names in one namespace, and records each segment's use. The last use gets `kind`."""
+        """Returns the item that a path names, and records a use of each segment.
+
+        `namespace` is a suffix from `keys`, such as `TYPE` or `VALUE`. The last segment's use has the edge kind `kind`.
+        """
         return UNKNOWN if node is None else self.within_depth(self._walk_path, node, namespace, kind)
 
     def _walk_path(self, node: Node, namespace: str, kind: str) -> Expr:
@@ -129,7 +132,7 @@ class PathWalker(Walker):
         return [self.walk_type(bound, kind) for bound in children(node) if bound.type not in _NON_TYPE_BOUNDS]
 
     def type_name(self, node: Node | None) -> str:
-        """Returns the last name of a type, without its generic arguments."""
+        """Returns a type's name without its path or generic arguments, such as `Vec` for `std::vec::Vec<T>`."""
         while node is not None:
             node_type = node.type
             if node_type in IDENTIFIERS or node_type == "primitive_type":

@@ -11,7 +11,8 @@ from graphmind.languages.rust.syntax.paths import PathWalker
 from graphmind.syntax.facts import UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import children
 
-# The first few uses of a variable nearly always settle its type, and each further hint must be evaluated.
+# A hint is a type that a later use suggests for a variable, as `list.push(item)` does for `list`. Only this many are
+# kept, because the first few nearly always determine the type, and each hint takes time to evaluate.
 _MAX_HINTS = 4
 # A common type is computed from only this many branches or items, because each of them must be evaluated.
 _MAX_UNIFIED = 8
@@ -20,7 +21,7 @@ _MAX_UNIFIED = 8
 class PatternWalker(PathWalker):
     @cached_property
     def _hints(self) -> dict[Expr, list[Expr]]:
-        """Maps a variable to the types that later uses suggest, if its initial value may leave its type open."""
+        """Maps each variable whose initial value may not determine its type to the hints for that variable."""
         return {}
 
     def inference_variable(self, value: Expr) -> Expr:
@@ -39,10 +40,11 @@ class PatternWalker(PathWalker):
 
     def finish(self) -> None:
         for variable, hints in self._hints.items():
-            self.fill(self.table[variable][2][1], self.special("unify", *hints))
+            placeholder = self.table[variable][2][1]  # `inference_variable` made it the second operand.
+            self.fill(placeholder, self.special("unify", *hints))
 
     def unify(self, values: list[Expr]) -> Expr:
-        """Returns the common type of several values, each of which may show only a part of it."""
+        """Returns the common type of several values. Each value may reveal only a part of the type."""
         known = list(dict.fromkeys(filter(None, values)))[:_MAX_UNIFIED]
         return self.special("unify", *known) if len(known) > 1 else next(iter(known), UNKNOWN)
 
@@ -55,7 +57,7 @@ class PatternWalker(PathWalker):
         node_type = node.type
         if node_type in ("identifier", "self", "shorthand_field_identifier"):
             name = self.name_of(node)
-            # Only its capital letter tells a constant or a variant from a new variable.
+            # A constant or a variant looks like a new variable here, except that it starts with a capital letter.
             if name[:1].isupper() and node_type == "identifier":
                 self.walk_path(node, VALUE)
             else:
@@ -82,7 +84,7 @@ class PatternWalker(PathWalker):
         negative_offset = 0
         for position, part in enumerate(parts):
             if part.type == "remaining_field_pattern":
-                negative_offset = len(parts)  # What follows `..` counts from the end.
+                negative_offset = len(parts)  # Items after `..` get negative positions, counted from the end.
             elif path is not None and part.is_named:
                 self.bind_pattern(
                     part,

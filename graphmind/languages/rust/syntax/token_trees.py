@@ -17,20 +17,21 @@ _NOT_BEFORE_CALL = {"fn", "struct", "enum", "#", ".", "::", "'"}
 # Error recovery can take quadratic time, so a parse is abandoned after this many progress reports during recovery. The
 # parser reports about every hundred steps.
 _MAX_RECOVERY_REPORTS = 500
-# This matches a line such as `@internal`, which only selects a rule of the macro.
-_MARKER = re.compile(rb"^[ \t]*@[\w ]+$", re.MULTILINE)
+# This matches a line such as `@internal`. Such a line is not Rust code, and only selects one of the macro's rules.
+_RULE_SELECTOR = re.compile(rb"^[ \t]*@[\w ]+$", re.MULTILINE)
 # The parser is given this many bytes at a time.
 _CHUNK_BYTES = 2**16
 
 
 class Reparser:
-    """Parses ranges of a file's tokens as code, so that the new nodes keep their positions in the file."""
+    """Parses ranges of a file's tokens as code. The new nodes keep the tokens' positions in the file."""
 
     def __init__(self, source: bytes, grammar: Grammar) -> None:
         self._text = bytearray(source)
         self._parser = Parser(grammar)
 
     def blank(self, start: int, end: int) -> None:
+        """Replaces a range of bytes with spaces, keeping the line breaks."""
         self._text[start:end] = bytes(byte if byte == ord("\n") else ord(" ") for byte in self._text[start:end])
 
     def rewrite_metavariables(self, body: Node) -> None:
@@ -50,7 +51,7 @@ class Reparser:
     def parse(self, tokens: Sequence[Node], prefix: bytes, suffix: bytes, *, lenient: bool = False) -> Node | None:
         """Parses tokens as if they stood between a prefix and a suffix, and returns the one expression that results.
 
-        It returns None for a syntax error, unless `lenient` is set.
+        The result is None if there is a syntax error, unless `lenient` is set.
         """
         if not tokens:
             return None
@@ -62,7 +63,7 @@ class Reparser:
         if start < 0 or row < 0:
             return None
         text = prefix + self._text[tokens[0].start_byte : tokens[-1].end_byte] + suffix
-        text = _MARKER.sub(lambda line: b" " * len(line[0]), text) if lenient else text
+        text = _RULE_SELECTOR.sub(lambda line: b" " * len(line[0]), text) if lenient else text
         end = (tokens[-1].end_point[0] + 1, 0)
         self._parser.included_ranges = [Range((row, column - len(prefix)), end, start, start + len(text))]
         reports, limit = count(), _MAX_RECOVERY_REPORTS if lenient else 0
