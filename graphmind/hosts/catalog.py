@@ -1,4 +1,4 @@
-"""Lists the hosts that graphmind can be installed in, with the files that each reads and what goes into them."""
+"""Lists the agents and editors (hosts) that graphmind can be installed in, and the files to edit for each."""
 
 from __future__ import annotations
 
@@ -21,17 +21,17 @@ _SKILL_PATH = "skills/graphmind/SKILL.md"
 
 
 class HostFile(NamedTuple):
-    part: Part
+    part: Part  # graphmind adds this to the file.
     project_path: str  # This is relative to the workspace.
     user_path: str = ""  # This is relative to the home folder. By default it is the same as `project_path`.
-    user_part: Part | None = None  # If set, this takes the place of `part` in an install for the user.
+    user_part: Part | None = None  # If set, this takes the place of `part` with `install --user`.
 
 
 class Host(NamedTuple):
     files: tuple[HostFile, ...]
     next_step: str  # This tells the user what is left to do after the install.
-    # An environment variable can move the host's folder. This holds the variable's name, and the prefix of the paths
-    # that it moves.
+    # An environment variable can move the host's folder. This pair holds the variable's name and the folder's default
+    # path, such as ("CODEX_HOME", ".codex/").
     folder_override: tuple[str, str] = ("", "")
 
 

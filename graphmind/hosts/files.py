@@ -24,7 +24,7 @@ def reporting_errors(path: Path, outcome: str = "nothing was changed") -> Iterat
 
 
 def read(path: Path) -> str | None:
-    """Return a file's text, or None if there is no such file. `write` turns the text back into the same bytes."""
+    """Return a file's text, or None if there is no such file. Any bytes survive a `read` followed by a `write`."""
     if not path.exists():
         return None
     if not path.is_file() or path.stat().st_size > MAX_BYTES:

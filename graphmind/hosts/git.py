@@ -1,7 +1,7 @@
 """Defines the lines that run graphmind after a commit, and finds the folder in which git looks for hooks.
 
-An existing post-commit hook that is a shell script gains these lines. Any other hook is renamed, and a new script runs
-both it and graphmind.
+If the existing post-commit hook is a shell script, these lines are added to it. Any other hook is renamed, and a new
+script runs both graphmind and the renamed hook.
 """
 
 from __future__ import annotations
@@ -18,14 +18,14 @@ from graphmind.git.run import query
 from graphmind.hosts.parts import Block, Installed, Setup
 
 HOOK = "post-commit"
-EARLIER_HOOK = "post-commit.before-graphmind"
+RENAMED_HOOK = "post-commit.before-graphmind"
 
 _SHELL_SHEBANG = re.compile(r"#![ \t]*(?:/usr)?(?:/local)?/bin/(?:env[ \t]+)?(?:ba|da|k|z)?sh(?:[ \t]+[-\w \t]*)?\n")
 _EMPTY_SCRIPT = "#!/bin/sh\n"
-# graphmind's lines go after the shebang, and after the line that sources husky.sh. In husky 5 to 8 that line starts the
-# script again, so anything above it runs twice.
+# graphmind's lines go after the shebang, and after the line that sources husky.sh. In husky 5 to 8, husky.sh starts the
+# script again, so anything above that line runs twice.
 _PREAMBLE = re.compile(r"(?:#!.*\n?)?(?:(?:[ \t]*(?:#.*)?\n)*\. .*/_/husky\.sh.*\n)?")
-# husky 4 and yorkie regenerate a hook that has one of these marks. They leave any other hook alone.
+# husky 4 and yorkie regenerate a hook that contains their comment. They leave any other hook alone.
 _HUSKY_4_MARK = re.compile(r"(?m)^#(?: ?husky|yorkie)\b")
 
 
@@ -68,15 +68,16 @@ class HuskyScript(Block):
 
 @dataclass
 class PostCommit(HuskyScript):
-    """graphmind's lines in a hook that git runs as a program. They also run the hook that was renamed, if any."""
+    """graphmind's lines in a hook that git runs as a program. They also run the user's renamed hook, if any."""
 
-    # husky 4 takes the hook's name from `$0`, which stays `post-commit` only if its script is sourced.
-    sources_earlier: bool = False
+    # If true, the renamed hook is sourced instead of executed. husky 4 needs this because it takes the hook's name from
+    # `$0`, which must stay `post-commit`.
+    sources_renamed_hook: bool = False
 
     def lines(self, setup: Setup) -> str:
-        earlier = f'"$(dirname "$0")/{EARLIER_HOOK}"'
-        run_earlier = f"(. {earlier})" if self.sources_earlier else f'{earlier} "$@"'
-        return f"{super().lines(setup)}if [ -x {earlier} ]; then {run_earlier}; fi\n"
+        renamed = f'"$(dirname "$0")/{RENAMED_HOOK}"'
+        run_renamed = f"(. {renamed})" if self.sources_renamed_hook else f'{renamed} "$@"'
+        return f"{super().lines(setup)}if [ -x {renamed} ]; then {run_renamed}; fi\n"
 
 
 @dataclass
@@ -105,8 +106,8 @@ def is_husky_4_hook(text: str) -> bool:
 def must_be_renamed(path: Path, text: str) -> bool:
     """Say whether an existing hook must be renamed, because lines cannot safely be added to it.
 
-    That is so if it is not a shell script, or if husky 4 generated it. It is also so for a symbolic link, whose target
-    may serve other hooks, and for a hook that is not executable, which must stay disabled.
+    A hook is renamed if it is not a shell script, or if husky 4 generated it. A symbolic link is renamed because its
+    target may serve other hooks. A hook that is not executable is renamed so that it stays disabled.
     """
     if not os.path.lexists(path) or PostCommit().find(text):
         return False

@@ -1,4 +1,4 @@
-"""Adds and removes the entries that make a host run `graphmind hook`."""
+"""Adds and removes the entries that make an agent or editor (a host) run `graphmind hook`."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class _Entry(NamedTuple):
     """One hook in a host's settings."""
 
     event: str
-    keys: jsonc.Keys  # These lead to the whole entry, which is deleted when the hook is removed.
+    keys: jsonc.Keys  # This is the entry's path in the JSON. Removing the hook deletes the value at this path.
     command_keys: jsonc.Keys
     command: object
 
@@ -37,8 +37,8 @@ class Hooks(Part):
     """The entries that run graphmind's hook, one for each event. Each subclass knows one layout of the settings."""
 
     name = "hooks"
-    events: Mapping[str, Mapping[str, Any]]  # This gives the further settings of each event's entry.
-    version: object = None
+    events: Mapping[str, Mapping[str, Any]]  # This maps each event to its entry's extra settings, such as a timeout.
+    version: object = None  # If set, this is written as the file's `version` when the file has none.
 
     @abstractmethod
     def _entries(self, settings: Mapping[str, Any]) -> Iterator[_Entry]:

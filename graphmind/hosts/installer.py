@@ -1,6 +1,7 @@
-"""Installs graphmind in a host's files, and uninstalls it.
+"""Installs graphmind in the files of an agent or editor (a host), and uninstalls it.
 
-Every edit is planned before any is made, so one file that cannot be read leaves all files as they were.
+Every edit is planned before any is made, so an unreadable file stops the command before anything has changed. The
+receipt records each file's original text, for uninstalling.
 """
 
 from __future__ import annotations
@@ -23,12 +24,16 @@ PartsByFile = Mapping[Path, Sequence[Part]]
 
 
 class Edit(NamedTuple):
+    """A planned change to one file. `parts` are graphmind's additions to the file, such as hooks or a server entry."""
+
     path: Path
     parts: Sequence[Part]
     old: str | None  # None means that there is no file.
     new: str | None
-    original: str | None = None  # Uninstalling restores this text.
-    renamed_hook: Path | None = None  # An existing git hook is moved here, or back from here.
+    original: str | None = None  # This is the file's text without graphmind, which uninstalling restores.
+    renamed_hook: Path | None = (
+        None  # Installing moves the user's git hook to this path, and uninstalling moves it back.
+    )
 
 
 def this_program() -> tuple[str, ...]:
@@ -87,16 +92,16 @@ def plan_install(parts_by_file: PartsByFile, setup: Setup, receipt: Receipt) -> 
         with files.reporting_errors(path):
             old, renamed_hook = files.read(path), None
             if isinstance(parts[0], git.PostCommit) and git.must_be_renamed(path, old or ""):
-                old, renamed_hook = None, path.with_name(git.EARLIER_HOOK)
+                old, renamed_hook = None, path.with_name(git.RENAMED_HOOK)
                 if os.path.lexists(renamed_hook):
-                    raise ValueError(f"it would be renamed {renamed_hook.name}, and that exists")
+                    raise ValueError(f"it must be renamed to {renamed_hook.name}, which already exists")
             new = old or ""
             if "\0" in new:
                 raise ValueError("it is not UTF-8 text")
             for part in parts:
                 new = part.add(new, setup)
             original = _text_without(path, parts, old, receipt) if receipt.knows(path) else old
-            edits.append(_checked(Edit(path, parts, old, new, original, renamed_hook)))
+            edits.append(_validate_edit(Edit(path, parts, old, new, original, renamed_hook)))
     return edits
 
 
@@ -105,18 +110,21 @@ def plan_uninstall(parts_by_file: PartsByFile, receipt: Receipt) -> list[Edit]:
     for path, parts in parts_by_file.items():
         with files.reporting_errors(path):
             old = files.read(path)
-            new, renamed_hook = _text_without(path, parts, old, receipt), path.with_name(git.EARLIER_HOOK)
+            new, renamed_hook = _text_without(path, parts, old, receipt), path.with_name(git.RENAMED_HOOK)
             restores_hook = isinstance(parts[0], git.PostCommit) and new != old and os.path.lexists(renamed_hook)
             if restores_hook and new is not None:
                 raise ValueError(
-                    f"it has been edited, and runs {renamed_hook.name}; merge the two, and delete that one"
+                    f"it has been edited, and runs {renamed_hook.name}; "
+                    f"merge the two files, and delete {renamed_hook.name}"
                 )
-            edits.append(_checked(Edit(path, parts, old, new, renamed_hook=renamed_hook if restores_hook else None)))
+            edits.append(
+                _validate_edit(Edit(path, parts, old, new, renamed_hook=renamed_hook if restores_hook else None))
+            )
     return edits
 
 
 def _text_without(path: Path, parts: Sequence[Part], text: str | None, receipt: Receipt) -> str | None:
-    """Return a file's text without these parts, or None if it is to be deleted.
+    """Return a file's text without these parts, or None if the file is to be deleted.
 
     A file that has not been edited since the install gets back the exact bytes that it had before.
     """
@@ -130,10 +138,10 @@ def _text_without(path: Path, parts: Sequence[Part], text: str | None, receipt: 
     return None if not remaining and original is None else remaining
 
 
-def _checked(edit: Edit) -> Edit:
+def _validate_edit(edit: Edit) -> Edit:
     """Return the edit, after checking that its file is writable and that its new text can be read back."""
     if edit.old != edit.new:
-        files.require_writable(edit.path.with_name(git.EARLIER_HOOK) if edit.renamed_hook else edit.path)
+        files.require_writable(edit.path.with_name(git.RENAMED_HOOK) if edit.renamed_hook else edit.path)
         # `find` raises ValueError if the new text cannot be read back.
         for part in edit.parts:
             part.find(edit.new or "")
@@ -176,5 +184,5 @@ def uninstall(edits: Sequence[Edit], receipt: Receipt) -> None:
                 edit.path.resolve().unlink()
             else:
                 files.write(edit.path, edit.new)
-    with files.reporting_errors(receipt.path, "the rest is done"):
+    with files.reporting_errors(receipt.path, "graphmind was uninstalled all the same"):
         receipt.forget(edit.path for edit in edits if edit.new != edit.old or receipt.knows(edit.path))

@@ -1,7 +1,7 @@
-"""Edits JSON with comments in place, so that every character outside the edit stays.
+"""Edits JSON with comments in place, and leaves every character outside the edit unchanged.
 
-Here `text` is the file as written. `plain` is the same with its comments and trailing commas blanked out, so it can be
-parsed as JSON and every position in it is also a position in `text`.
+In this module, `text` is the file as written. `plain` is that text with its comments and trailing commas replaced by
+spaces. So `plain` is valid JSON, and a position means the same in both.
 """
 
 from __future__ import annotations
@@ -74,15 +74,16 @@ def put(text: str, keys: Keys, value: object) -> str:
 
 
 def delete(text: str, keys: Keys) -> str:
-    """Take out a member with its comma and its lines. Comments around it stay."""
+    """Delete a member, with its comma and its line break. The comments around the member are kept."""
     _, (*_, parent, member), _ = _descend(text, keys)
     uncommented = without_comments(text)
     before, after = len(uncommented[: member.start].rstrip()) - 1, _skip(_SPACE, uncommented, member.end)
-    comma = [(position, position + 1) for position in (after, before) if uncommented[position] == ","][:1]
+    # One comma is deleted: the comma after the member, or else the comma before it.
+    comma_spans = [(position, position + 1) for position in (after, before) if uncommented[position] == ","][:1]
     start = len(text[: member.start].rstrip())
-    # If a comment comes before the member, its line break stays. Otherwise what follows would join the comment.
+    # The line break after a preceding comment is kept, so that the text after the member does not join that comment.
     keeps_line_break = start > before + 1 and text[member.end :].lstrip(" \t,")[:1] not in "\r\n"
-    for first, last in sorted([(member.start if keeps_line_break else start, member.end), *comma], reverse=True):
+    for first, last in sorted([(member.start if keeps_line_break else start, member.end), *comma_spans], reverse=True):
         text = text[:first] + text[last:]
     return text[: parent.value_start + 1] + re.sub(r"\A\s+(?=[]}])", "", text[parent.value_start + 1 :])
 
@@ -96,7 +97,7 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 
 def _members(plain: str, opening: int) -> list[_Member]:
-    """Return the members of the value that starts at `opening`. A value that is no container has none."""
+    """Return the members of the object or list that starts at `opening`. Any other value has no members."""
     members: list[_Member] = []
     if plain[opening] not in "[{":
         return members
@@ -111,7 +112,10 @@ def _members(plain: str, opening: int) -> list[_Member]:
 
 
 def _descend(text: str, keys: Keys) -> tuple[str, list[_Member], int]:
-    """Follow the keys as far as they exist. Return `plain`, the members from the root down, and the depth."""
+    """Follow the keys as far as they exist.
+
+    Return `plain`, the members passed on the way from the root, and the number of keys that were found.
+    """
     plain = as_json(text)
     start = _skip(_SPACE, plain, 0)
     path = [_Member("", start, start, len(plain.rstrip()))]

@@ -26,7 +26,7 @@ class Setup(NamedTuple):
     host: str
     program: tuple[str, ...]  # This is the command line that starts graphmind.
     root: Path
-    user: bool  # True for all of the user's projects, and false for this one.
+    user: bool  # This is true to install for all of the user's projects, and false for the project at `root`.
 
     @property
     def hook(self) -> tuple[str, ...]:
@@ -43,8 +43,8 @@ class Installed(NamedTuple):
     """Describes a part as it was found in a file."""
 
     programs: list[str]  # The part runs these programs.
-    missing_events: Sequence[str] = ()
-    missing_variables: Sequence[str] = ()  # The server needs these, but the host will not pass them on.
+    missing_events: Sequence[str] = ()  # These events should have a hook, but have none.
+    missing_variables: Sequence[str] = ()  # The host will not pass these environment variables on to the server.
 
 
 class Part(ABC):
@@ -76,7 +76,7 @@ def without_empty_containers(text: str, original: str, *paths: Sequence[str]) ->
 
 
 def append_block(text: str, block: str) -> str:
-    """Append a block to a text, after a blank line and with the text's own line ends."""
+    """Append a block to a text, after a blank line. The block gets the text's line endings."""
     gap = ""
     if text.strip("\ufeff"):
         gap = "\n" if text.endswith("\n") else "\n\n"
@@ -85,7 +85,7 @@ def append_block(text: str, block: str) -> str:
 
 @dataclass
 class OwnFile(Part):
-    """A whole file that graphmind writes from a template. Once the user deletes `MARK` from it, it is left alone."""
+    """A file that graphmind writes from a template. If the user deletes its `MARK` line, the file is left alone."""
 
     name: str
     template: str

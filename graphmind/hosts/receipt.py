@@ -13,12 +13,12 @@ from graphmind.base.atomic import PRIVATE
 from graphmind.hosts import files
 from graphmind.state.folder import make_state_folder, state_folder
 
-# If graphmind's state folder was made only for the receipt, these are the only other files in it.
-_FILES_OF_UNUSED_STATE = {".gitignore", "checked"}
+# graphmind's state folder starts with these files. If it holds nothing else, it can be removed with the receipt.
+_INITIAL_STATE_FILES = {".gitignore", "checked"}
 
 
 class Receipt:
-    """The record of all installs in one project, or for one user. Uninstalling also works without it.
+    """The record of all installs in one project, or for one user. Uninstalling still works if the record is lost.
 
     Paths are stored relative to the project or the home folder, so that a project may be moved.
     """
@@ -28,7 +28,7 @@ class Receipt:
 
         self._base, self._user = Path.home() if user else root, user
         self.path = (user_data_path("graphmind") if user else Path(state_folder(str(root)))) / "installed.json"
-        # For each file, this holds its text before the install and the hash of its text afterwards.
+        # For each file, this holds its text before the install (None if it was new) and the hash of its installed text.
         self._files: dict[str, tuple[str | None, str]] = {}
         self._folders: set[str] = set()
         with suppress(OSError, ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -53,13 +53,13 @@ class Receipt:
         return self._files.get(self._stored_path(path), (None, ""))[1] == _hash_text(text)
 
     def record(self, path: Path, original: str | None, text: str) -> None:
-        """Record a file that is about to be written, and the folders that this will make."""
+        """Record a file that is about to be written, and the folders that must be created for it."""
         self._files[self._stored_path(path)] = original, _hash_text(text)
         folders = (*path.parents, *self.path.parents)
         self._folders |= {self._stored_path(folder) for folder in folders if not folder.exists()}
 
     def forget(self, paths: Iterable[Path]) -> None:
-        """Drop files from the receipt, and remove the folders that were made for them if those are now empty."""
+        """Drop files from the receipt, and remove any folder that was created for them and is now empty."""
         candidates = []
         for path in paths:
             if self._files.pop(self._stored_path(path), None) is not None:
@@ -72,8 +72,8 @@ class Receipt:
         elif self.path.exists():
             self.path.unlink()
             candidates += self._folders_made_for(self.path)
-            if self.path.parent in candidates and _FILES_OF_UNUSED_STATE.issuperset(os.listdir(self.path.parent)):
-                for name in _FILES_OF_UNUSED_STATE:
+            if self.path.parent in candidates and _INITIAL_STATE_FILES.issuperset(os.listdir(self.path.parent)):
+                for name in _INITIAL_STATE_FILES:
                     self.path.with_name(name).unlink(missing_ok=True)
         for folder in sorted(candidates, key=lambda folder: -len(folder.parts)):
             with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Adds and removes the entry that makes a host start graphmind's MCP server, in JSON or in TOML."""
+"""Adds and removes the JSON or TOML entry that makes an agent or editor (a host) start graphmind's MCP server."""
 
 from __future__ import annotations
 
@@ -13,8 +13,9 @@ from graphmind.base.environment import VARIABLES
 from graphmind.hosts import jsonc
 from graphmind.hosts.parts import NAME, Installed, Part, Setup, append_block, without_empty_containers
 
-# `doctor` reports an entry that does not pass these variables on, even while they are unset. If the user set them
-# later, the server would use a different memory from the hooks, or would record activity against the user's wish.
+# `doctor` reports an entry that does not pass these variables to the server, even while they are unset. If the user set
+# them later, the server and the hooks would use different memories, or the server would record activity against the
+# user's wish.
 _ALWAYS_NEEDED = ("GRAPHMIND_TENANT", "GRAPHMIND_CAPTURE")
 
 
@@ -25,8 +26,8 @@ class Server(Part):
     key: str  # The file lists its servers under this key.
     extra: Mapping[str, Any] = field(default_factory=dict)
     folder: str = ""  # This is passed to -C, for a host that does not start the server in the workspace.
-    # Some hosts filter a server's environment. For those, this is the syntax with which the entry's `env` passes on the
-    # variable NAME, such as `${env:NAME}`.
+    # Some hosts filter a server's environment. The entry's `env` must then refer to each variable, and this is the
+    # host's syntax for a reference to the variable NAME, such as `${env:NAME}`.
     reference: str = ""
     name = "server"
 
@@ -34,7 +35,7 @@ class Server(Part):
         return jsonc.get(settings, (self.key, NAME))
 
     def _values_to_set(self, old: Mapping[str, Any], setup: Setup) -> dict[str, Any]:
-        """Return the values that the entry lacks. What a user has added, such as `env` or a flag, stays."""
+        """Return the values that the entry lacks or has wrong. A user's additions, such as a flag, are kept."""
         folder = ["-C", self.folder.replace("{root}", str(setup.root))] if self.folder else []
         old_args = old["args"] if isinstance(old.get("args"), list) else []
         flags = old_args[old_args.index("mcp") + 1 :] if "mcp" in old_args else []
@@ -76,7 +77,10 @@ class Server(Part):
 
 @dataclass
 class TomlServer(Server):
-    """The server's entry in Codex's TOML. Codex passes on a few variables such as HOME, and those in `env_vars`."""
+    """The server's entry in Codex's TOML file.
+
+    Codex gives the server only a few standard variables, such as HOME, and the variables listed in `env_vars`.
+    """
 
     key: str = "mcp_servers"
 
@@ -100,8 +104,8 @@ class TomlServer(Server):
         if not values:
             return text
         if old is None:
-            # Appending text keeps every table next to its comment. If the servers are an inline table, the result is
-            # not valid TOML, and tomlkit edits the document instead.
+            # Appending text keeps every table next to its comment. If the servers are in an inline table, appending
+            # gives invalid TOML, so tomlkit edits the document instead.
             block = tomlkit.dumps({self.key: {NAME: values}})
             with_block = append_block(text, block)
             if _is_toml(with_block):
@@ -116,8 +120,8 @@ class TomlServer(Server):
         if self.find(text) is None:
             return text
         document: Any = tomlkit.parse(text.removeprefix("\ufeff"))
-        # Deleting the table in tomlkit would also delete the comments above the next one. So its values are deleted
-        # first, and then its headers are cut from the text.
+        # Deleting the table in tomlkit would also delete the comments above the next table. So only the values are
+        # deleted there, and then the headers are cut from the text.
         _clear_table(document[self.key][NAME])
         header = rf"""(?m)(?:^\r?\n)?^[ \t]*\[\s*{self.key}\s*\.\s*["']?{NAME}["']?\s*(?:\.[^]\n]+)?\].*\n?"""
         remaining = re.sub(header, "", tomlkit.dumps(document))
@@ -153,7 +157,7 @@ def _is_toml(text: str) -> bool:
 
 
 def _checked_toml(old: str, new: str) -> str:
-    """Return the new text, with the old one's BOM, after checking that only graphmind's entry has changed."""
+    """Check that only graphmind's entry has changed, and return the new text with any BOM that the old text had."""
 
     def other_settings(text: str) -> object:
         settings = _parse_toml(text)

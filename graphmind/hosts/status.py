@@ -1,4 +1,4 @@
-"""Checks, for `doctor`, that each install of graphmind in a host is complete and runs a program that exists."""
+"""Checks, for `doctor`, that each install in an agent or editor (a host) is complete and runs a program that exists."""
 
 from __future__ import annotations
 
@@ -38,14 +38,16 @@ def check_hosts(root: Path, *, include_user: bool) -> list[Check]:
         else:
             detail = ", ".join(status.parts)
         checks.append(Check(name=name, ok=not status.problems, detail=detail))
-    return checks or [Check(name="hosts", ok=True, detail="none is wired up; see `graphmind install --help`")]
+    return checks or [
+        Check(name="hosts", ok=True, detail="graphmind is installed in none; see `graphmind install --help`")
+    ]
 
 
 def host_statuses(root: Path, *, user: bool) -> list[HostStatus]:
     """Return the status of each host that has any trace of graphmind."""
     statuses = []
     for host in HOST_NAMES:
-        # For the host "git", UsageError means that this is no repository or that git is not installed.
+        # For the host "git", UsageError means that the folder is not a repository or that git is not installed.
         with suppress(UsageError):
             statuses.append(_host_status(host, root, user))
     return [status for status in statuses if status.parts or status.problems]
@@ -68,7 +70,7 @@ def _host_status(host: str, root: Path, user: bool) -> HostStatus:
         except (OSError, ValueError) as error:
             if NAME in text or receipt.knows(path):
                 status.problems.append(f"{shown_path} cannot be read: {getattr(error, 'strerror', None) or error}")
-    # A leftover hook does no harm if the hook is also in its right place.
+    # A git hook left over from an earlier install is a problem only if there is no hook in the right place.
     if not status.parts:
         for path in leftovers(host, root, receipt, user=user):
             status.problems.append(f"{os.path.relpath(path, root)} is no longer run, or will be written over")
@@ -86,7 +88,7 @@ def _install_problems(installed: Installed, root: Path) -> list[str]:
 
 
 def _may_exist(program: str, root: Path) -> bool:
-    """Say whether a program exists. A path with one of the host's variables in it cannot be checked, and passes."""
+    """Say whether a program exists. A path that contains a variable cannot be checked, so it is assumed to exist."""
     return "$" in program or bool(shutil.which(root / os.path.expanduser(program) if "/" in program else program))
 
 

@@ -1,4 +1,4 @@
-"""Runs one search from a change, and sorts what it reached into callers, tests and importers."""
+"""Runs one search (a walk) outwards from a change, and sorts what it reached into callers, tests and importers."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Importer(NamedTuple):
 class ReachedTestFile(NamedTuple):
     file: int
     reach: Reach
-    test_count: int  # This is 0 if its tests cannot be told apart.
+    test_count: int  # This is 0 if the file's individual tests are not known.
 
 
 class Analysis:
@@ -51,7 +51,7 @@ class Analysis:
         self.walk.run(self.changes.starts)
 
     def for_another_change(self) -> Analysis:
-        """Returns a new analysis that shares what this one has loaded."""
+        """Returns a new analysis that shares the data that this analysis has loaded."""
         return Analysis(self.region.graph, self.limits, self)
 
     @cached_property
@@ -66,15 +66,15 @@ class Analysis:
         uses = defaultdict(list)
         visited_groups: set[Vertex] = set()
         for start in self.changes.starts:
-            for link in self._site_links(start, visited_groups):
+            for link in self._expanded_links(start, visited_groups):
                 owner, kind, edge, _ = link
                 is_wanted = kind is not LOADS and (self.limits.possible or not kind.reason)
                 if isinstance(owner, int) and owner != start and edge and is_wanted:
                     uses[owner].append((start, link))
         return uses
 
-    def _site_links(self, start: int, visited_groups: set[Vertex]) -> list[Link]:
-        """Returns a definition's links, with each group of uses expanded. Groups already visited are skipped."""
+    def _expanded_links(self, start: int, visited_groups: set[Vertex]) -> list[Link]:
+        """Returns a definition's links. A group of uses is replaced by its own links, or skipped if already visited."""
         by_vertex, links = self.links.by_vertex, []
         for link in by_vertex.get(start, ()):
             dependent = link[0]
@@ -86,9 +86,10 @@ class Analysis:
         return links + [(edge.source, CALLS, edge, 0) for edge in self.links.script_calls.get(start, ())]
 
     def callers(self) -> list[tuple[Node, Reach]]:
-        """Lists the callers, the nearest first. Tests, the code inside them, and mere importers are left out."""
+        """Lists the callers, the nearest first. Tests, code inside tests, and modules that only import are left out."""
         region, visited, callers = self.region, self.walk.visited, []
-        # Any code that has an object may call its methods implicitly. Only the code that creates the object is listed.
+        # Any code that holds an object may call its methods implicitly, such as `__eq__`. For such a method, only the
+        # code that creates the object is listed, and not that code's own callers.
         past_implicit_call: set[int] = set()
         for id_, reach in visited.items():
             if not isinstance(id_, int) or not reach.depth:
@@ -110,7 +111,7 @@ class Analysis:
         return sorted(callers, key=order)
 
     def _unvisited_direct_callers(self, listed: set[int]) -> list[tuple[Node, Reach]]:
-        """Returns the direct callers that the walk misses: scripts' main blocks, and callers that were edited too."""
+        """Returns the direct callers that the walk misses: scripts' main blocks, and callers that changed too."""
         edited = {change.node.id for change in self.changes.listed if change.node and change.status == "modified"}
         callers = []
         for id_, uses in self.direct_uses.items():
@@ -140,8 +141,10 @@ class Analysis:
         return sorted(select_tests(self.region, self.suite, self.links, self.walk, self.limits).items(), key=order)
 
     @cached_property
-    def unlisted_tests(self) -> dict[int, Reach]:
-        """Maps the reached files whose tests cannot be listed, such as scripts, to how they reach the change."""
+    def files_with_unknown_tests(self) -> dict[int, Reach]:
+        """Maps each reached test file whose individual tests are not known, such as a script, to its route to the
+        change.
+        """
         reaches: dict[int, Reach] = {}
         has_unknown_tests: dict[int, bool] = {}
         files_with_tests = {test.scope.file for test, _ in self.tests}
@@ -160,20 +163,23 @@ class Analysis:
         return self.toolchains.of(file.family).is_test_file(file)
 
     def test_files(self) -> list[ReachedTestFile]:
-        """Lists the reached files of tests. Each counts its certain tests or, if it has none, its possible ones."""
+        """Lists the reached test files.
+
+        A file's count is the number of its certainly reached tests. If there are none, it counts the possible tests.
+        """
         by_file: dict[int, list[Reach]] = {}
         for test, reach in self.tests:
             by_file.setdefault(test.scope.file, []).append(reach)
         rows = [
             ReachedTestFile(file, reaches[0], sum(not reach.doubt for reach in reaches) or len(reaches))
             for file, reaches in by_file.items()
-            if file not in self.unlisted_tests
+            if file not in self.files_with_unknown_tests
         ]
-        rows += [ReachedTestFile(file, reach, 0) for file, reach in self.unlisted_tests.items()]
+        rows += [ReachedTestFile(file, reach, 0) for file, reach in self.files_with_unknown_tests.items()]
         return sorted(rows, key=lambda row: (row.reach.nearness, self.region.files[row.file].path))
 
     def importers(self) -> list[Importer]:
-        """Lists the files that import a changed definition or its module, and then the files that import those."""
+        """Lists the files that import a changed definition or its module, followed by the indirect importers."""
         region, files = self.region, self.region.files
         starts = [region.nodes[id_] for id_ in self.changes.starts if region.nodes[id_].file]
         changed_files = {node.file for node in starts}
@@ -196,7 +202,7 @@ class Analysis:
         return sorted(queue, key=lambda row: (row.depth, ROLE_ORDER[files[row.file].role], files[row.file].path))
 
     def _direct_importers(self, starts: list[Node]) -> dict[int, int]:
-        """Returns the files that import these definitions or what encloses them, each with its first such line."""
+        """Maps each file that imports these definitions, or their class or module, to the line of its first import."""
         region, enclosing = self.region, set()
         for node in starts:
             while node.id not in enclosing:

@@ -1,7 +1,8 @@
-"""Finds the tests and helpers that may run changed code although no call leads from them to it.
+"""Finds the tests and helpers that may run changed code although no call leads from them to that code.
 
-A test may start a process or ask for a URL. Code may name a definition in a string, or import it by a path that was
-not resolved. A template or a manifest may name it.
+A test may start a process or request a URL. Code may name a definition in a string, or import the definition by a path
+that was not resolved. A template or a manifest may name a definition too. "Reached" code is the changed code and
+everything that depends on it.
 """
 
 from __future__ import annotations
@@ -23,19 +24,20 @@ _DOTTED_PATH_END = re.compile(r"""\b(\w+)[.:](\w+)["']""")
 _TEMPLATE_OR_SETTINGS = re.compile(
     r"\.(?:html?|jinja2?|j2|erb|haml|slim|twig|tmpl|gohtml|hbs|ejs|cshtml|toml|cfg|ya?ml)$"
 )
-# Matches a member, a filter, a tag or an entry point in a template or a settings file.
+# Matches a name in a template or a settings file: `cart.total`, `x|money`, `{% price` or `shop.cli:main`.
 _NAME_IN_DATA = re.compile(r"(?:[.|:]|\{[{%]-? *|<%=? *)(\w+)")
 
 
 class IndirectUsers(NamedTuple):
     test_files: list[str]
-    definitions: list[Node]  # Whatever runs one of these may run the reached code.
+    definitions: list[Node]  # A test that runs any of these definitions may run the reached code.
 
 
 def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUsers:
     """Finds the tests and definitions of one language that may run the reached code without calling it.
 
-    A black-box test starts a process or asks for a URL. It counts only if the reached code can be run from outside.
+    A black-box test starts a process or requests a URL. Such tests are included only if the reached code can be run
+    from outside, for example as an entry point.
     """
     files = analysis.region.files
     reached = [
@@ -48,7 +50,7 @@ def find_indirect_users(analysis: Analysis, toolchain: Toolchain) -> IndirectUse
     users = IndirectUsers(list(_users_of_fixtures(analysis, toolchain)), [])
     if not reached:
         return users
-    users.definitions.extend(_hidden_users(analysis, toolchain))
+    users.definitions.extend(_unresolved_users(analysis, toolchain))
     if users.definitions or _has_entry_point(analysis, reached) or _is_named_in_data(toolchain, reached):
         for file in toolchain.code_files():
             if file.path in toolchain.test_files:
@@ -77,7 +79,7 @@ def _is_named_in_data(toolchain: Toolchain, reached: list[Node]) -> bool:
 
 
 def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str]:
-    """Yields the test files that name a reached fixture or helper with no known users, such as one in a plugin."""
+    """Yields the test files that mention a reached fixture or helper which has no known users, as in a plugin."""
     names = set()
     for node in analysis.reached:
         file = analysis.region.files[node.file]
@@ -90,15 +92,15 @@ def _users_of_fixtures(analysis: Analysis, toolchain: Toolchain) -> Iterator[str
         yield from (path for path in toolchain.test_files if pattern.search(toolchain.project.text(path)))
 
 
-def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
-    """Yields the definitions, outside test files, that name a reached one in a string or an unresolved import."""
+def _unresolved_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
+    """Yields the definitions outside test files that name a reached definition in a string or an unresolved import."""
     graph, definitions = analysis.region.graph, top_level_by_name(analysis, toolchain)
     wanted = {(module, name) for name, defined_in in definitions.items() for _, module in defined_in}
     if not wanted:
         return
     modules = {module for module, _ in wanted}
     last_parts = {specifier: re.split(r"[./:]", specifier)[-1] for specifier in graph.distinct(ImportRow, "module")}
-    imported: dict[int, set[str]] = {}  # Maps each file to the reached names that its unresolved imports may bring.
+    imported: dict[int, set[str]] = {}  # Maps each file to the reached names in its unresolved imports.
     specifiers = [specifier for specifier, last in last_parts.items() if last in modules]
     for row in graph.rows(ImportRow, "module", specifiers):
         if not row.source and not row.bound:
@@ -116,7 +118,7 @@ def _hidden_users(analysis: Analysis, toolchain: Toolchain) -> Iterator[Node]:
 
 
 def _enclosing_definitions(analysis: Analysis, file: File, offsets: list[int]) -> Iterator[Node]:
-    """Yields the definition that encloses each of some offsets into a file's text."""
+    """Yields the enclosing definition for each offset into a file's text."""
     region, text = analysis.region, analysis.toolchains.project.text(file.path)
     for offset in offsets:
         region.load([file.file])

@@ -1,7 +1,7 @@
 """Works out which definitions a diff changed or removed.
 
-A commit's line numbers need not be those of the working tree. So each side of a file is parsed as it was, and its
-definitions are then found in the graph by name.
+A commit's line numbers may differ from the working tree's. So the old and the new text of each file are parsed, and
+their definitions are then found in the graph by name.
 """
 
 from __future__ import annotations
@@ -28,17 +28,17 @@ _STRING_NODE_WORDS = ("string", "heredoc", "nowdoc", "text_block")
 
 class FileChange(NamedTuple):
     diff: FileDiff
-    # These definitions of the graph are changed, in the file's order. The module stands for top-level code.
-    # A definition is changed by its own lines, and not by those of the definitions inside it.
+    # These are the changed definitions, in the file's order. The module stands for top-level code.
+    # A changed line counts only for the innermost definition, so editing a method does not change its class.
     symbols: list[Node]
-    removed: list[Node]  # These were in the old text and are not in the new. Their `file` is 0.
+    removed: list[Node]  # These definitions exist only in the old text. Their `file` is 0.
     # This says, for each symbol, roughly where its changed lines now are. It is empty if the whole file changed.
     lines: dict[int, list[int]]
     top_level: Sequence[str] = ()  # These added and removed lines lie outside any definition.
 
 
 def changed_symbols(graph: Graph, diffs: Sequence[FileDiff]) -> list[FileChange]:
-    """Returns what each diff changed. Blank lines and lines of comments change nothing.
+    """Returns what each diff changed. Blank lines and comments do not count as changes.
 
     The graph needs to hold only the definitions of the files in the diffs.
     """
@@ -89,7 +89,7 @@ def _parse_definitions(path: str, text: str) -> list[Node]:
 
 
 def _by_key(nodes: list[Node]) -> dict[tuple[str, str], Node]:
-    """Gives each definition a key that holds across edits: its label and, for a later overload, its signature."""
+    """Gives each definition a key that survives edits: its label, plus its signature for any overload but the first."""
     by_label: dict[str, list[Node]] = {}
     for node in nodes:
         by_label.setdefault(node.label if node.parent else "", []).append(node)
@@ -131,7 +131,8 @@ def _looks_like_comment(line: str) -> bool:
 def _affects_code(tree: tree_sitter.Tree, line: bytes, number: int, changed: set[int]) -> bool:
     """Says whether a line that looks blank or like a comment still changes the code.
 
-    It does if it is really code or part of a string, or if it moves unchanged lines into or out of a comment.
+    That is so if the line is really code or part of a string. It is also so if the line opens or closes a block comment
+    around unchanged lines.
     """
     point = (number - 1, len(line) - len(line.lstrip()))
     node = tree.root_node.descendant_for_point_range(point, point)
@@ -156,7 +157,7 @@ def _innermost_definitions(nodes: list[Node], numbers: Sequence[int]) -> list[tu
     for node in sorted(nodes[1:], key=lambda node: node.line_start - node.line_end):
         for line in range(node.line_start, node.line_end + 1):
             larger = by_line.get(line, [])
-            # A field that a method assigns is changed through the method.
+            # A line such as `self.total = 0` counts as a change to its method, and not to the field.
             if node.kind in ("field", "variable") and any(map(_is_callable, larger)):
                 continue
             # One line can hold several definitions, side by side or one inside another.
@@ -168,7 +169,7 @@ def _innermost_definitions(nodes: list[Node], numbers: Sequence[int]) -> list[tu
 def _has_own_code_on(parent: Node, line: int) -> bool:
     """Says whether a definition may have code of its own on a line that it shares with a member.
 
-    The last line of a class holds at most its closing bracket, and in Python nothing but the last method's code.
+    A class has no code of its own on its last line, which holds a closing bracket or, in Python, the end of a method.
     """
     return line == parent.line or (line == parent.line_end and parent.kind not in CLASS_KINDS)
 

@@ -1,4 +1,4 @@
-"""Finds the definitions at which a search starts: the ones that were named, or that a diff changed or removed."""
+"""Finds where a search for impact starts: at the definitions that the user named, or that a diff changed or removed."""
 
 from __future__ import annotations
 
@@ -43,9 +43,9 @@ class Changes:
         self._region, self._suite, self._links = region, suite, links
         self.listed: list[ListedChange] = []
         self.starts: dict[int, None] = {}  # This is a set that keeps its order.
-        self.synthetic_starts: dict[str, list[int]] = {}  # The key is the path of the changed file.
+        self.synthetic_starts: dict[str, list[int]] = {}  # This groups the ids by the changed file's path.
         self.broken_imports: dict[int, int] = {}  # Maps each importer of a removed file to the import's line.
-        self.paths: list[str] = []  # These files are changed or named.
+        self.paths: list[str] = []  # These files were changed, or were named by the user.
         self.removed_paths: list[str] = []  # Deleted and renamed files had these paths.
         self.comment_only_paths: list[str] = []  # In these files of code, only comments and blank lines changed.
 
@@ -103,7 +103,10 @@ class Changes:
         self._start_from([node])
 
     def _add_top_level(self, module: Node, change: FileChange) -> None:
-        """Starts from changed top-level code, which matters to every importer unless it is a test or an import."""
+        """Starts from changed top-level code.
+
+        Such a change affects every importer of the module, unless the changed lines are tests or imports.
+        """
         region, path = self._region, change.diff.path
         owners = Owners(region, self._suite)
         test_blocks = [owners.block_at(module.file, line) for line in change.lines[module.id]]
@@ -126,7 +129,7 @@ class Changes:
         names = set().union(*names_by_line.values())
         edges = self._find_mentions(module, names, conventions)
         links = self._links.from_edges(edges, CHANGED_IMPORT)
-        # An import that the file does not use may be there for its effect, or for other modules to import in turn.
+        # An import that the file does not use may be there for its side effect, or to re-export a name.
         used = {edge.name for edge in edges}
         unused_lines = [line for line, bound in names_by_line.items() if bound and used.isdisjoint(bound)]
         has_effect = any(map(conventions.import_with_effect.search, unused_lines))
@@ -135,7 +138,7 @@ class Changes:
         return links
 
     def _find_mentions(self, module: Node, names: set[str], conventions: Conventions) -> list[Edge]:
-        """Finds the uses of some names in a module's text, since not every use of a library leaves an edge."""
+        """Finds the uses of some names by searching a module's text, because some uses of a library have no edge."""
         nodes, edges = self._region.by_file[module.file], []
         for number, line in enumerate(self._region.lines(module.file), 1):
             if on_line := names.intersection(_WORD.findall(line)):
@@ -155,7 +158,7 @@ class Changes:
     def _add_removed_definitions(self, changes: Sequence[FileChange]) -> None:
         removed = []
         for change in changes:
-            # A patch that is not yet applied, or an old commit, removes what is still in the graph.
+            # A removed definition may still be in the graph, if the diff is an old commit or an unapplied patch.
             present = {node.label for node in change.symbols}
             removed += [(change, node) for node in change.removed if node.parent and node.label not in present]
         leftovers = LeftoverUses(self._region, self._links, {node.name for _, node in removed}, self.broken_imports)

@@ -1,4 +1,4 @@
-"""Turns the tests that must run into lines for `sh -e`, one for each runner where that can be done."""
+"""Turns the tests that must run into a script for `sh -e`, with one line for each test runner where possible."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def shell_lines(coverage: Coverage, detail: Detail, covers: Callable[[str], bool
         lines[last] = "; ".join(filter(None, [lines[last], f"{skipped[0]}{others} cannot run on this machine"]))
     script = []
     for position, (line, remark) in enumerate(lines.items(), 1):
-        # The shell reads these lines from its input, so a test that read from there would swallow the rest.
+        # The shell reads these lines from its input, so a test that reads stdin would consume the later lines.
         if position < len(lines) or problems:
             line += " </dev/null"
         script.append(f"{line}  # {_printable(remark)}" if remark else line)
@@ -76,16 +76,16 @@ def _commands(
     for path, tests in sorted(coverage.tests.items()):
         if files[path].family in toolchain.families and covers(path) and (runner := toolchain.runner(path)):
             selections[runner][path] = tests
-    whole: dict[Runner, str] = {}  # Maps each suite that runs whole to the reason.
+    whole_suites: dict[Runner, str] = {}  # Maps each runner that must run all its tests to the reason.
     if toolchain in coverage.suites or coverage.runners:
         for runner, paths in toolchain.suites.items():
             reason = coverage.suites.get(toolchain) or coverage.runners.get(runner)
             if reason and any(map(covers, paths)):
-                whole[runner] = reason
-    runners = sorted({*selections, *whole})
-    wanted = [runner for runner in runners if not _is_untouched_sample(coverage, runner.folder)]
+                whole_suites[runner] = reason
+    runners = sorted({*selections, *whole_suites})
+    wanted = [runner for runner in runners if not _is_unchanged_sample_project(coverage, runner.folder)]
     for runner in wanted or runners:
-        if runner not in whole:
+        if runner not in whole_suites:
             yield from (
                 (command, "") for command in _commands_within_limit(toolchain, runner, selections[runner], detail)
             )
@@ -93,25 +93,26 @@ def _commands(
         try:
             commands = _whole_suite_commands(toolchain, runner, selections.get(runner, {}))
         except NoRunnerError:
-            # Stray files that look like tests, and that nothing runs, must not fail a change to another language.
+            # Files may look like tests and have no runner. That is an error only if some of them were reached, or if
+            # a file of their language changed.
             changed = (files[path].family for path in coverage.changed if path in files)
             if runner in selections or not set(toolchain.families).isdisjoint(changed):
                 raise
         else:
-            yield from ((command, f"all, since {whole[runner]}") for command in commands)
+            yield from ((command, f"all, since {whole_suites[runner]}") for command in commands)
     sources = [path for path in coverage.sources if files[path].family in toolchain.families and covers(path)]
     if sources or runners:
         selected: list[str] = []
         for runner in runners:
-            selected += toolchain.suites[runner] if runner in whole else selections[runner]
+            selected += toolchain.suites[runner] if runner in whole_suites else selections[runner]
         for command in toolchain.run_extra_checks(
-            sources, selected, whole=bool(whole) and toolchain in coverage.suites
+            sources, selected, whole=bool(whole_suites) and toolchain in coverage.suites
         ):
-            if not _is_untouched_sample(coverage, command.folder):
+            if not _is_unchanged_sample_project(coverage, command.folder):
                 yield command, ""
 
 
-def _is_untouched_sample(coverage: Coverage, folder: str) -> bool:
+def _is_unchanged_sample_project(coverage: Coverage, folder: str) -> bool:
     return bool(_SAMPLE_PROJECT.search(folder)) and not any(path.startswith(f"{folder}/") for path in coverage.changed)
 
 
@@ -125,14 +126,14 @@ def _whole_suite_commands(toolchain: Toolchain, runner: Runner, reached: Selecti
 
 
 def _commands_within_limit(toolchain: Toolchain, runner: Runner, selection: Selection, detail: Detail) -> list[Command]:
-    """Returns the most exact commands that are short enough for a shell."""
+    """Returns the commands that select tests most narrowly while staying short enough for a shell."""
     if detail == Detail.TESTS and _fit_in_shell(commands := toolchain.run_selected(runner, selection)):
         return commands
     paths = list(selection)
     by_file = toolchain.run_selected(runner, dict.fromkeys(paths, ()))
     if detail != Detail.SUITES and _fit_in_shell(by_file):
         return by_file
-    # Running all would miss a file that the runner does not find by itself.
+    # Running the whole suite is enough only if the runner discovers every selected file by itself.
     runner_finds_all = set(paths) <= set(toolchain.suites.get(runner, ()))
     if runner_finds_all and (commands := toolchain.run_all(runner)) and _fit_in_shell(commands):
         return commands

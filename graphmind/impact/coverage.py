@@ -1,7 +1,7 @@
-"""Decides which tests must run so that nothing that a change breaks goes unnoticed.
+"""Decides which tests must run so that anything a change breaks is noticed.
 
-It starts from the tests that the graph reaches. Where the graph may be incomplete, it selects a whole file in place of
-a test, and a whole suite in place of a file.
+The selection starts with the tests that the graph connects to the change. Where the graph may be incomplete, it grows
+from a test to its whole file, or from a file to the whole suite.
 """
 
 from __future__ import annotations
@@ -27,12 +27,12 @@ class Coverage:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis, self._region, self.toolchains = analysis, analysis.region, analysis.toolchains
         self._project = self.toolchains.project
-        self.tests: dict[str, list[Test]] = {}  # An empty list means the whole file.
-        self.suites: dict[Toolchain, str] = {}  # The languages whose tests all run, with the reason.
-        self.runners: dict[Runner, str] = {}  # The single suites that run whole, with the reason.
-        self.sources: set[str] = set()  # The reached files that are not just tests.
+        self.tests: dict[str, list[Test]] = {}  # Maps a file's path to its tests. An empty list means the whole file.
+        self.suites: dict[Toolchain, str] = {}  # Maps each language whose tests must all run to the reason.
+        self.runners: dict[Runner, str] = {}  # Maps each runner whose tests must all run to the reason.
+        self.sources: set[str] = set()  # These are the reached files other than test files.
         self.changed = analysis.changes.paths
-        self._named_by_tests: set[int] = set()  # The definitions that a test names in an unresolved use.
+        self._named_by_tests: set[int] = set()  # A test mentions these definitions in an unresolved use.
 
         self._add_reached_tests(analysis)
         for path, reason in unknown_reach(self.toolchains, self.changed).items():
@@ -46,10 +46,10 @@ class Coverage:
             self._add_tests_beyond_graph()
         elif not self.tests:
             for path in self._untested_files(analysis):
-                self._select_language(path, "is certainly reached by no test")
+                self._select_language(path, "is not certainly reached by any test")
 
     def unrunnable(self) -> list[str]:
-        """Returns the reached test files that are for another platform."""
+        """Returns the reached test files that cannot run here, because they are for another platform."""
         return sorted(path for path in self.tests if not self._toolchain(path).runner(path))
 
     def _add_reached_tests(self, analysis: Analysis) -> None:
@@ -57,7 +57,7 @@ class Coverage:
         reached_tests: dict[str, list[Test]] = defaultdict(list)
         for test, _ in analysis.tests:
             reached_tests[self._path(test.scope)].append(test)
-        whole_files = {self._region.files[file].path for file in analysis.unlisted_tests}
+        whole_files = {self._region.files[file].path for file in analysis.files_with_unknown_tests}
         for path in sorted({self._path(node) for node in analysis.reached}):
             if self._toolchain(path).is_configuration(path):
                 self._select_suites_around(path, self._toolchain(path))
@@ -75,8 +75,8 @@ class Coverage:
             if file.path in reached_tests and (is_group_or_module or analysis.suite.holds_tests(node)):
                 whole_files.add(file.path)
             if not node.parent:
-                loaded_for = (self._region.files[other].path for other in analysis.suite.tests_that_load(file))
-                whole_files.update(path for path in loaded_for if path in toolchain.test_files)
+                loading_paths = (self._region.files[other].path for other in analysis.suite.tests_that_load(file))
+                whole_files.update(path for path in loading_paths if path in toolchain.test_files)
         for path, tests in reached_tests.items():
             toolchain = self._toolchain(path)
             can_select = all(test.node.parent == test.scope.id and toolchain.is_selectable(test) for test in tests)
@@ -110,7 +110,7 @@ class Coverage:
         if not untested and not helpers:
             return
         # If no test reaches a change, the graph may have missed one. So run the tests that reach any part of the
-        # changed file. If there are none, run all tests of its language.
+        # changed file. If there are no such tests, run all tests of the file's language.
         file_analysis = analysis.for_another_change()
         files = [self._project.files[path].file for path in untested]
         region.load(files)
@@ -120,7 +120,7 @@ class Coverage:
         tested = self._tested_vertices(file_analysis)
         for path, file in zip(untested, files, strict=True):
             if not file_analysis.walk.complete or tested.isdisjoint(node.id for node in region.by_file[file]):
-                self._select_language(path, "is reached by no test that is known")
+                self._select_language(path, "is not reached by any known test")
 
     def _untested_files(self, analysis: Analysis) -> list[str]:
         """Returns the changed files in which some change leads to no test."""
@@ -133,7 +133,7 @@ class Coverage:
         return sorted(path for path in paths if path in files and is_resolved(files[path]))
 
     def _tested_vertices(self, analysis: Analysis) -> set[Vertex]:
-        """Returns the reached vertices from which a selected test can be reached."""
+        """Returns the definitions and groups of uses (vertices) in the walk that some selected test depends on."""
         region, links_by_vertex = self._region, analysis.links.by_vertex
         selected_files = {self._project.files[path].file for path in self.tests if self._toolchain(path).runner(path)}
         queue: list[Vertex] = [test.node.id for test, _ in analysis.tests if test.scope.file in selected_files]
@@ -155,7 +155,7 @@ class Coverage:
         return tested
 
     def _tests_naming_changed_files(self) -> Iterable[str]:
-        """Yields the test files of another language that name a changed file, to run it or to read it."""
+        """Yields the test files that mention a changed file of another language, which they may run or read."""
         files = [file for path in self.changed if (file := self._project.files.get(path)) and is_resolved(file)]
         for toolchain in self.toolchains.all:
             names = {posixpath.basename(file.path) for file in files if file.family not in toolchain.families}
@@ -171,7 +171,7 @@ class Coverage:
             self.tests[path] = []
 
     def _select_suites_around(self, path: str, toolchain: Toolchain) -> None:
-        """Selects the suites that load a configuration file: the nearest suite above it, and all suites below that."""
+        """Selects the suites that load a configuration file: the nearest enclosing suite, and its nested suites."""
         above = [runner.folder for runner in toolchain.suites if _is_inside(path, runner.folder)]
         top = max(above, key=len, default="")
         for runner in toolchain.suites:
@@ -179,7 +179,7 @@ class Coverage:
                 self.runners.setdefault(runner, f"{path} is loaded for every test")
 
     def _select_language(self, path: str, reason: str) -> None:
-        """Selects every test of a file's language, or of all languages if there are no such tests."""
+        """Selects every test of a file's language. If that language has no tests, selects all tests."""
         language = language_of(path)
         all_toolchains = self.toolchains.all
         owners: Collection[Toolchain] = [toolchain for toolchain in all_toolchains if toolchain.is_configuration(path)]

@@ -25,7 +25,7 @@ _DIFF_FLAGS = ("-U0", "-M", "--relative", "--full-index", "--ignore-cr-at-eol", 
 
 
 class _NoCommitError(GitError):
-    """A revision names nothing in a repository."""
+    """Raised when a revision does not exist in a repository."""
 
 
 class FileDiff(NamedTuple):
@@ -36,13 +36,16 @@ class FileDiff(NamedTuple):
     status: str  # This is added, modified, deleted or renamed.
     added: Sequence[int] = ()  # These are line numbers in the new text.
     removed: Sequence[int] = ()  # These are line numbers in the old text.
-    whole: bool = False  # No lines are known, because the file is binary or untracked, or the patch does not fit it.
-    old_text: str = ""  # The two texts are given only for code.
+    whole: bool = False  # The whole file counts as changed: it is binary or untracked, or the patch does not apply.
+    old_text: str = ""  # `old_text` and `new_text` are filled in only for source files.
     new_text: str | None = None  # This is None if the new text is the file in the working tree.
 
 
 def combine_diffs(root: Path, folders: Sequence[str], read: Callable[[Path], list[FileDiff]]) -> list[FileDiff]:
-    """Returns the diffs of several repositories as one list. A revision has to exist in only one of them."""
+    """Returns the diffs of several repositories as one list. A repository that lacks the revision is skipped.
+
+    It is an error only if every repository lacks the revision.
+    """
     diffs, errors = [], []
     for folder in folders:
         try:
@@ -76,8 +79,8 @@ def _diff_working_tree(root: Path, start: str) -> list[FileDiff]:
     added = {path: FileDiff(path, "", "added", whole=True) for path in untracked if path and path[-1] != "/"}
     patches = _read_patches(root, start)
     diffs = [diff for diff in _with_texts(root, patches, on_disk=True) if diff.path not in added]
-    # Git lists a nested clone that is not a submodule as an untracked folder. A linked worktree is listed too, but its
-    # `.git` is a file.
+    # Git lists a nested clone that is not a submodule as an untracked folder. It lists a linked worktree too,
+    # which is skipped here because its `.git` is a file.
     clones = [path[:-1] for path in untracked if path.endswith("/") and (root / path / ".git").is_dir()]
     changed_submodules = {patch.new_path or patch.old_path: patch for patch in patches if patch.submodule}
     for folder in dict.fromkeys([*changed_submodules, *_submodules(root), *clones]):
@@ -98,12 +101,12 @@ def _submodules(root: Path) -> list[str]:
 
 
 def _is_checked_out(folder: Path) -> bool:
-    """Says whether a submodule is checked out. Otherwise git, run in its folder, uses the outer repository."""
+    """Says whether a submodule is checked out. If it is not, git commands in its folder use the outer repository."""
     return not folder.is_symlink() and ((folder / ".git").is_file() or (folder / ".git" / "HEAD").is_file())
 
 
 def _diff_submodule(root: Path, patch: FilePatch, *, on_disk: bool) -> list[FileDiff]:
-    """Returns the diffs of a submodule's files. If either commit is missing, the whole folder is one diff."""
+    """Returns the diffs of a submodule's files. If either commit is missing, returns one diff for the whole folder."""
     folder = root / patch.new_path
     if patch.old_path == patch.new_path and _is_checked_out(folder):
         with suppress(GitError):
@@ -135,7 +138,7 @@ def revision_diff(root: Path, revision: str) -> list[FileDiff]:
 
 
 def patch_diff(root: Path, text: str) -> list[FileDiff]:
-    """Returns the diff that a patch describes, whether or not it has been applied. It does not need git."""
+    """Returns the diff that a patch describes, whether or not the patch has been applied. Git is not needed."""
     patches = parse_patch(text)
     if text.strip() and not patches:
         raise UsageError("the patch is not a unified diff: it has no `diff --git` line, nor `---` and `+++` lines")
@@ -173,8 +176,10 @@ def _check_size(file_count: int) -> None:
 
 def _diff_revisions(root: Path, *sides: str, index: Path | None = None) -> list[FileDiff]:
     patches = _read_patches(root, *sides, index=index)
-    inner = [diff for patch in patches if patch.submodule for diff in _diff_submodule(root, patch, on_disk=False)]
-    return [*_with_texts(root, patches, on_disk=False), *inner]
+    submodule_diffs = [
+        diff for patch in patches if patch.submodule for diff in _diff_submodule(root, patch, on_disk=False)
+    ]
+    return [*_with_texts(root, patches, on_disk=False), *submodule_diffs]
 
 
 def _read_patches(root: Path, *sides: str, index: Path | None = None) -> list[FilePatch]:
@@ -186,9 +191,9 @@ def _read_patches(root: Path, *sides: str, index: Path | None = None) -> list[Fi
 def _with_texts(root: Path, patches: list[FilePatch], *, on_disk: bool) -> list[FileDiff]:
     patches = [patch for patch in patches if not patch.submodule]
     _check_size(len(patches))
-    code = [patch for patch in patches if not patch.binary and language_of(patch.new_path or patch.old_path)]
+    source_patches = [patch for patch in patches if not patch.binary and language_of(patch.new_path or patch.old_path)]
     sides = 1 if on_disk else 2
-    texts = blobs(root, [id_ for patch in code for id_ in patch.blobs[:sides] if id_])
+    texts = blobs(root, [id_ for patch in source_patches for id_ in patch.blobs[:sides] if id_])
     diffs = []
     for patch in patches:
         old, new = (decode(texts[id_]) if id_ in texts else None for id_ in patch.blobs)
@@ -208,7 +213,7 @@ def _to_file_diff(patch: FilePatch) -> FileDiff:
 
 
 def _fit_to_workspace(root: Path, patch: FilePatch) -> FileDiff:
-    """Finds whether the workspace has a patched file's old text or its new text, and works out the other one."""
+    """Returns a patch's diff. The file on disk may hold the old text or the new, and the other text is computed."""
     _strip_leading_folders(root, patch)
     diff = _to_file_diff(patch)
     if diff.status == "deleted":

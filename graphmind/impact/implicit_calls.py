@@ -1,6 +1,7 @@
 """Finds the calls that do not appear in the source.
 
-They are made by the language itself, by reflection, or by an outside base: a base class from outside the workspace.
+Such calls are made by the language itself, by reflection, or by a base class from outside the workspace (an outside
+base).
 """
 
 from __future__ import annotations
@@ -46,7 +47,7 @@ class ImplicitCalls:
         if member.kind in ("field", "constant"):
             if not conventions.fields_are_class_attributes:
                 return True
-            # A class attribute that overrides an inherited one is read wherever the inherited one is read.
+            # If a class attribute overrides a base's attribute, any code that reads the base's attribute may read it.
             if any(f"{base.label}.{member.name}" in self._labels(base.file) for base in classes[1:]):
                 return True
         if member.name.startswith("_"):
@@ -55,7 +56,7 @@ class ImplicitCalls:
         return any(not conventions.inert_bases.fullmatch(last_name(base)) for base in bases)
 
     def classes_set_up_by(self, method: Node) -> list[Node]:
-        """Returns the classes whose definition runs this method, as a subclass hook or a method of their metaclass."""
+        """Returns the classes that run this method when they are defined, through a subclass hook or a metaclass."""
         region = self._region
         conventions = conventions_of(region.files[method.file].family)
         if method.name in conventions.subclass_hooks:
@@ -67,11 +68,11 @@ class ImplicitCalls:
         else:
             return []
         classes = closure(region.hierarchy.subclasses, direct)
-        region.load_around(classes)
+        region.load_files_of(classes)
         return [region.nodes[class_id] for class_id in classes]
 
-    def reflections(self, name: str, family: str) -> list[Edge]:
-        """Returns the calls that may look up a name from a string."""
+    def reflective_calls_to(self, name: str, family: str) -> list[Edge]:
+        """Returns the reflective calls, such as `getattr`, that may look up this name."""
         calls = self._reflective_calls.get(family)
         if calls is None:
             return []

@@ -11,9 +11,9 @@ from graphmind.store.schema import Edge
 class LinkKind(NamedTuple):
     """Says how one definition depends on another."""
 
-    distance: int  # A less likely kind is longer, so that answers list what it reaches later.
-    verb: str
-    reason: str = ""  # This says why the link is only possible. It is empty for a certain one.
+    distance: int  # A less likely kind has a greater distance, so its results come later in an answer.
+    verb: str  # This is printed between two definitions, as in "a calls b".
+    reason: str = ""  # This says why the link is only possible. It is empty if the link is certain.
 
 
 CALLS = LinkKind(1, "calls")
@@ -31,7 +31,7 @@ LOADS = LinkKind(5, "loads", "runs at import")
 
 
 class SameNameUses(NamedTuple):
-    """Groups the uses that have no known target and may mean a definition of this name, kind and language family."""
+    """Groups the uses that have no known target but may refer to a definition with this name, kind and family."""
 
     name: str
     kind: str
@@ -39,13 +39,16 @@ class SameNameUses(NamedTuple):
 
 
 Vertex = int | SameNameUses | VirtualCall
-"""A vertex is a definition's id or a group of uses. A group lets n uses reach m definitions with n + m links."""
+"""A vertex is a definition's id or a group of uses.
+
+A group joins n uses to m definitions with n + m links instead of n * m.
+"""
 
 Link = tuple[Vertex, LinkKind, Edge | None, int]
-"""A link holds the vertex that depends on something, the kind, the edge if there is one, and a required class.
+"""A link holds the dependent vertex, the kind of link, the graph's edge if there is one, and a required class.
 
 The link applies only where an object of the required class exists. The class is 0 if the link always applies.
-It is a plain tuple because a wide search makes hundreds of thousands of them.
+A link is a plain tuple for speed, because a wide search makes hundreds of thousands of links.
 """
 
 

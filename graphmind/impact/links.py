@@ -1,4 +1,4 @@
-"""Finds what depends directly on a definition, and how sure that is."""
+"""Finds the direct dependents of a definition. Each dependency is a link, which is either certain or only possible."""
 
 from __future__ import annotations
 
@@ -37,12 +37,12 @@ from graphmind.store.schema import RESOLVED, Edge, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, SCOPE_KINDS
 
 _CALLABLE_KINDS = frozenset({*FUNCTION_KINDS, "property"})
-# This finds the words of a signature, except those that are a parameter's default value.
+# This captures the words of a signature, and skips the default values of parameters.
 _WORDS_BUT_DEFAULTS = re.compile(r"= ?[\w.]+|(\w+)")
 
 
 class Links:
-    """Works out the links of the vertices that a search comes to, and keeps them in `by_vertex`."""
+    """Computes links on demand, and keeps them in `by_vertex`. A vertex is a definition's id or a group of uses."""
 
     def __init__(self, region: Region, suite: Suite) -> None:
         self._region, self._suite = region, suite
@@ -53,14 +53,14 @@ class Links:
         self._edges_by_receiver: dict[Method, dict[int, list[Edge]]] = {}
         self._virtual_call_links: dict[VirtualCall, list[Link]] = {}
         self.by_vertex: dict[Vertex, list[Link]] = {}
-        self.changed: set[int] = set()  # A changed class matters even where it is only named as a type.
-        # These calls, listed by target, are top-level code that no import runs, such as a script's main block.
+        self.changed: set[int] = set()  # These definitions changed. A changed class also affects type annotations.
+        # This maps a definition to its calls from top-level code that no import runs, such as a script's main block.
         self.script_calls: dict[int, list[Edge]] = {}
         # Nothing refers to these classes, so their objects must be created in a way that the graph does not record.
         self.unreferenced_classes: set[int] = set()
 
     def fetch(self, vertices: Iterable[Vertex], *, certain: bool) -> None:
-        """Adds the links of some vertices. With `certain`, it also links to the modules that call them on import."""
+        """Computes the links of some vertices. With `certain`, modules that call a vertex on import are linked too."""
         vertices = [vertex for vertex in vertices if vertex not in self.by_vertex]
         nodes = self._load([vertex for vertex in vertices if isinstance(vertex, int)])
         for vertex in vertices:
@@ -74,18 +74,18 @@ class Links:
             self.by_vertex[node.id] = self._definition_links(node, certain) if node.parent else self._module_links(node)
 
     def from_edges(self, edges: Iterable[Edge], kind: LinkKind, required_class: int = 0) -> list[Link]:
-        """Returns a link of one kind to the code that holds each edge."""
+        """Returns one link of the given kind for each edge. The link leads to the definition that contains the edge."""
         return [(owner, kind, edge, required_class) for edge in edges if (owner := self._owners.of(edge))]
 
     def _load(self, ids: list[int]) -> list[Node]:
-        """Loads, in a few batches, all that the links of these definitions depend on, and returns the definitions."""
+        """Loads, in a few batches, the rows needed to compute these definitions' links. Returns the definitions."""
         region, hierarchy = self._region, self._region.hierarchy
-        region.load_around(ids)
+        region.load_files_of(ids)
         nodes = [region.nodes[id_] for id_ in ids]
         usable = [node for node in nodes if node.kind not in SCOPE_KINDS and not is_block(node)]
         non_tests = [node for node in usable if not self._suite.is_test(node)]
         classes = {*(node.parent for node in non_tests), *(node.id for node in non_tests if node.id in hierarchy.bases)}
-        region.load_around([id_ for class_ in classes for id_ in region.self_and_ancestors(class_)])
+        region.load_files_of([id_ for class_ in classes for id_ in region.self_and_ancestors(class_)])
         base_methods = [base for node in non_tests for base, _ in hierarchy.overrides.get(node.id, ())]
         self._load_edges([*(node.id for node in usable), *base_methods], [node.name for node in non_tests])
         region.load(file for node in nodes if not node.parent for file in self._loaders(node))
@@ -121,13 +121,13 @@ class Links:
         ]
 
     def _loaders(self, module: Node) -> dict[int, int]:
-        """Returns the files that load a module, each with the line of its import, or 0 if none is written."""
+        """Maps each file that loads a module to the line of its import, or to 0 if the file has no import statement."""
         region = self._region
         file, importers = region.files[module.file], region.importers.get(module.file, {})
         if importers or file.role != "test" or is_named_as_tests(file.path) or self._suite.blocks(module.file):
             return importers
-        # A test folder may hold a module that nothing imports, such as a table of routes. It is assumed to be loaded by
-        # name for the files beside it.
+        # A test folder may hold a module that nothing imports, such as a table of routes. The other files in
+        # the folder are assumed to load that module by name.
         siblings = region.folders[posixpath.dirname(file.path)]
         return {sibling: 0 for sibling in siblings if region.files[sibling].family == file.family}
 
@@ -146,9 +146,11 @@ class Links:
         same_name = SameNameUses(node.name, node.kind, family)
         if any(self._same_name_edges(same_name)):
             links.append((same_name, NAME, None, required_class))
-        if node.kind in _CALLABLE_KINDS and (reflections := self._implicit_calls.reflections(node.name, family)):
-            region.load(edge.file for edge in reflections)
-            links += self.from_edges(reflections, REFLECTION, required_class)
+        if node.kind in _CALLABLE_KINDS and (
+            reflective_calls := self._implicit_calls.reflective_calls_to(node.name, family)
+        ):
+            region.load(edge.file for edge in reflective_calls)
+            links += self.from_edges(reflective_calls, REFLECTION, required_class)
         if parent is None:
             return links
         if node.kind in CLASS_KINDS and not edges and parent.kind in SCOPE_KINDS:
@@ -170,14 +172,14 @@ class Links:
             owner = source.id if source.kind in _CALLABLE_KINDS else self._owners.of(edge)
             if owner:
                 links.append((owner, kind, edge, node.parent if kind is SEVERAL and edge.receiver else 0))
-                if certain and kind is CALLS and self._runs_on_loading(edge, source):
+                if certain and kind is CALLS and self._runs_on_import(edge, source):
                     links.append((self._region.modules[edge.file].id, LOADS, edge, 0))
             elif kind is CALLS:
                 self.script_calls.setdefault(node.id, []).append(edge)
         return links
 
     def _names_only_a_type(self, edge: Edge, source: Node) -> bool:
-        """Says whether a use of a class is an annotation or a test of a type, which makes no object of the class."""
+        """Says whether a use of a class is only an annotation or a type check, and so creates no object."""
         region, conventions = self._region, self._conventions(edge.file)
         if not conventions.objects_need_a_call:
             return False
@@ -188,8 +190,8 @@ class Links:
             return False
         return bool(conventions.before_type_name.search(region.text(edge.file, edge.line, edge.line)[: edge.col]))
 
-    def _runs_on_loading(self, edge: Edge, source: Node) -> bool:
-        """Says whether a call runs when its module is imported, as one in a class body or a decorator may."""
+    def _runs_on_import(self, edge: Edge, source: Node) -> bool:
+        """Says whether a call runs when its module is imported, like a call in a class body or a decorator."""
         if edge.kind not in CALL_KINDS:
             return False  # A decorator such as `@size.setter` names a property without running it.
         if source.kind in _CALLABLE_KINDS:
@@ -226,7 +228,7 @@ class Links:
         return (edge for edge in self._untargeted_by_name[name] if may_mean(graph, edge, kind, family))
 
     def _enclosing_links(self, node: Node, parent: Node, family: str, *, is_used: bool) -> Iterator[Link]:
-        """Links a definition to the code around it, where that code may run it without a recorded call."""
+        """Links a definition to its enclosing code, if that code may run the definition without a recorded call."""
         if node.kind in _CALLABLE_KINDS and self._suite.is_hook(node):
             yield self._owners.block_at(node.file, node.line) or parent.id, RUNS, None, 0
         elif parent.kind in _CALLABLE_KINDS:
@@ -238,7 +240,7 @@ class Links:
             yield self._owners.block_at(node.file, node.line) or parent.id, IMPLICIT, None, 0
 
     def _is_registered(self, node: Node) -> bool:
-        """Says whether a decorator, a framework or the language may run a top-level definition that nothing names."""
+        """Says whether a decorator, a framework or the language may run an unreferenced top-level definition."""
         if self._suite.holds_tests(node):
             return False
         region, conventions = self._region, self._conventions(node.file)

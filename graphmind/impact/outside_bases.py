@@ -1,4 +1,4 @@
-"""Finds the bases of a class that lie outside the workspace. Their code is not indexed, and may call its methods."""
+"""Finds a class's base classes from outside the workspace. Their unindexed code may call the class's methods."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ class OutsideBases:
         return self._names_by_class.get(class_id, [])
 
     def active_names(self, class_: Node) -> list[str]:
-        """Returns the outside bases that may call a method of the class, or find it as one of their subclasses."""
+        """Returns the outside bases that may use the class, by calling its methods or by listing their subclasses."""
         passive = conventions_of(self._graph.files[class_.file].family).passive_bases
         names = [name for name in self.names(class_.id) if not passive.fullmatch(last_name(name))]
         if class_.flags & NodeFlag.HAS_COMPUTED_BASE:

@@ -1,7 +1,7 @@
-"""Decides which definition a use belongs to, for impact.
+"""Decides which definition a use belongs to (its owner), when `impact` looks for dependents.
 
-The graph assigns all code outside functions to its module or class, which is too coarse. Here such code belongs to the
-variable that it initialises, or to the test block that it is in.
+The graph assigns all code outside functions to the enclosing module or class, which is too coarse. Here such code
+belongs to the variable that it initialises, or to the enclosing test block, such as `it(...)`.
 """
 
 from __future__ import annotations
@@ -24,15 +24,15 @@ class Owners:
         self._variables_by_file: dict[int, dict[tuple[int, int], int]] = {}
 
     def of(self, edge: Edge) -> int:
-        """Returns the id of the variable, test block or definition that a use belongs to, or 0 if nothing runs it."""
+        """Returns the id of the variable, test block or definition that owns a use, or 0 if the use runs no code."""
         source = self._region.nodes.get(edge.source)
         if source is None:
             return 0
         if source.kind in ("class", "module") and edge.kind == "references" and self._only_sets_attribute(edge):
             return 0
         if source.kind == "class":
-            # An object that the class body makes, such as a model's field, belongs to the class. A function that the
-            # body only lists in a table belongs to that table.
+            # A call in a class body, such as `name = CharField()`, belongs to the class. A mere reference, such as
+            # `handlers = [save]`, belongs to the variable.
             is_table_entry = edge.kind == "references" and self._region.files[edge.file].role != "test"
             return (self._variable_at(edge) or source.id) if is_table_entry else source.id
         if source.parent and source.kind != "namespace":

@@ -18,9 +18,9 @@ from graphmind.store.schema import POSSIBLE, RESOLVED, Node
 
 
 class _Chain(NamedTuple):
-    nodes: list[Node]  # These run from a source to a target. The list is empty if no chain was found.
-    reaches: list[Reach]  # Each says how the definition at the same position leads to the next.
-    complete: bool
+    nodes: list[Node]  # These are in order from a source to a target. The list is empty if no chain was found.
+    reaches: list[Reach]  # `reaches[i]` says how `nodes[i]` leads to `nodes[i + 1]`.
+    complete: bool  # This is false if the search stopped at its limit.
 
 
 def answer_path(
@@ -51,7 +51,7 @@ def answer_path(
 
 
 def _find_chain(graph: Graph, sources: Sequence[Node], targets: Sequence[Node], limits: Limits) -> _Chain:
-    """Returns the shortest certain chain from any source to any target, or else the likeliest possible one."""
+    """Returns the shortest certain chain from any source to any target, or else the likeliest possible chain."""
     analysis = Analysis(graph, limits)
     region, walk, starts = analysis.region, analysis.walk, analysis.changes.starts
     analysis.changes.add_named(targets)

@@ -1,4 +1,4 @@
-"""Declares the shape of the answer of `path`, and prints it as text."""
+"""Declares the result of the `path` operation, and prints the result as text."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ class PathResult(Lookup):
     target: NotRequired[Definition]
     steps: list[Step]
     complete: bool  # This is false if the search stopped at its limit.
-    reverse: NotRequired[bool]  # There is no path, but a certain one leads the other way.
+    reverse: NotRequired[bool]  # There is no path, but there is a certain path from the target to the source.
 
 
 def path_text(result: PathResult) -> list[str]:
@@ -34,7 +34,7 @@ def path_text(result: PathResult) -> list[str]:
     if not result["found"]:
         caveat = "" if result["complete"] else " among the nearest callers; --all searches further"
         lines = [f"no path from {source} to {target} was found{caveat}"]
-        return [*lines, "one leads the other way"] if "reverse" in result else lines
+        return [*lines, "there is a path in the opposite direction"] if "reverse" in result else lines
     if not result["total"]:
         return [f"{source} is, or is part of, the target"]
     title = "certain path" if result["resolution"] == RESOLVED else "no certain path; a possible one"

@@ -18,7 +18,7 @@ from graphmind.syntax.facts import CLASS_KINDS
 
 
 class Project:
-    """Implements `languages.toolchain.Project`. It reads files from disk, since the index leaves out hidden ones."""
+    """Implements `languages.toolchain.Project`. Files are read from disk, because the index leaves out hidden files."""
 
     def __init__(self, region: Region, suite: Suite) -> None:
         self._region, self._suite = region, suite
@@ -72,7 +72,7 @@ class Project:
         return self._region.text(node.file, node.line, node.line)
 
     def has_tests(self, file: File) -> bool:
-        return any(test.scope.file == file.file for test in self._suite.tests_near(self._definitions(file)))
+        return any(test.scope.file == file.file for test in self._suite.candidate_tests(self._definitions(file)))
 
     def is_imported(self, file: File) -> bool:
         return bool(self._region.importers.get(file.file))
@@ -91,5 +91,5 @@ class Toolchains:
         self._by_family = {family: toolchain for toolchain in self.all for family in toolchain.families}
 
     def of(self, family: str) -> Toolchain:
-        """Returns a language family's toolchain. A family without one gets the toolchain for outlined languages."""
+        """Returns a language family's toolchain, or the generic toolchain if the family has none of its own."""
         return self._by_family.get(family, self.all[-1])

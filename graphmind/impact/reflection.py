@@ -16,18 +16,19 @@ if TYPE_CHECKING:
     from graphmind.languages.conventions import Conventions
 
 _QUOTED_NAME = re.compile(r"""["']([A-Za-z_]\w+)["'](?!\s*(?:\+|\.\s*\$))""")
-# The groups of these patterns are the start of a name, the end that follows it, and an end without a start.
-_END = rb"_\w{2,}|[A-Z]\w{2,}"
+_SUFFIX = rb"_\w{2,}|[A-Z]\w{2,}"
+# Each pattern below has three groups: a name's fixed prefix, a suffix after that prefix, and a suffix with no prefix.
 _FORMATTED_NAME = re2.compile(
     rb"""['"`]([A-Za-z_]\w+)(?:(?:%s|[#$]?\{[^{}]*\})(\w+)['"`]|%[sd(]|[#$]?\{|['"`]\s*(?:\+|\.\s*\$))"""
-    rb"""|(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(""" + _END + rb""")['"`]"""
+    rb"""|(?:%s|\}|\+\s*['"`]|\w\s*\.\s*['"])(""" + _SUFFIX + rb""")['"`]"""
 )
-_PASTED_START = re2.compile(rb"(\w{2,})[ \t]*##()()")
-_PASTED_END = re2.compile(rb"()()##[ \t]*(" + _END + rb")")
+# These match the preprocessor's token pasting, as in `handle_ ## name`.
+_PASTED_PREFIX = re2.compile(rb"(\w{2,})[ \t]*##()()")
+_PASTED_SUFFIX = re2.compile(rb"()()##[ \t]*(" + _SUFFIX + rb")")
 
 
 class NamePattern(NamedTuple):
-    """Holds the fixed start and end of a name whose middle is computed. One of them may be empty."""
+    """Holds the fixed start (prefix) and end (suffix) of a name whose middle is computed. Either may be empty."""
 
     start: str
     end: str
@@ -37,13 +38,13 @@ class NamePattern(NamedTuple):
 
 
 def quoted_names(text: str) -> list[str]:
-    """Returns the whole names that the text has in quotes."""
+    """Returns the complete names that appear in quotes in the text."""
     return _QUOTED_NAME.findall(text)
 
 
 def computed_names(text: bytes, conventions: Conventions) -> Iterator[tuple[NamePattern, int]]:
-    """Yields the pattern of each name that the text puts together, with its offset."""
-    for regex in (_PASTED_START, _PASTED_END) if conventions.pastes_tokens else (_FORMATTED_NAME,):
+    """Yields the pattern and the offset of each name that the code builds from pieces."""
+    for regex in (_PASTED_PREFIX, _PASTED_SUFFIX) if conventions.pastes_tokens else (_FORMATTED_NAME,):
         for match in regex.finditer(text):
             start, end, lone_end = ((group or b"").decode() for group in match.groups())
             if (start + end + lone_end).strip("_"):
@@ -51,5 +52,5 @@ def computed_names(text: bytes, conventions: Conventions) -> Iterator[tuple[Name
 
 
 def reflection_markers(conventions: Conventions) -> tuple[str, ...]:
-    """Returns the pieces of text by which a file shows that it uses reflection."""
+    """Returns the strings that show that a file uses reflection, such as `getattr(`."""
     return (*(f"{name}(" for name in sorted(conventions.reflective_functions)), *conventions.reflective_syntax)

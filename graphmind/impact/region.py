@@ -27,7 +27,7 @@ class Region:
         self.graph, self.files = graph, graph.files
         self.hierarchy = Hierarchy(graph).load_all()
         self.nodes: dict[int, Node] = {}
-        self.by_file: dict[int, list[Node]] = {}  # Each file's definitions are in no order.
+        self.by_file: dict[int, list[Node]] = {}  # The definitions of a file are not sorted.
         self.modules: dict[int, Node] = {}  # The key is the module's file.
         self.rows_read = 0
         self._lines: dict[int, list[str]] = {}
@@ -44,7 +44,7 @@ class Region:
         self.nodes.update({node.id: node for node in nodes})
         self.rows_read += len(nodes)
 
-    def load_around(self, ids: Iterable[int]) -> None:
+    def load_files_of(self, ids: Iterable[int]) -> None:
         """Loads the files that hold these definitions."""
         missing, known_files = {id_ for id_ in ids if id_ and id_ not in self.nodes}, self.hierarchy.files
         files = [known_files[id_] for id_ in missing if id_ in known_files]
@@ -82,7 +82,7 @@ class Region:
 
     @cached_property
     def importers(self) -> dict[int, dict[int, int]]:
-        """Maps each file to the files that load it, each with the line of its import, or 0 if none is written."""
+        """Maps each file to its importers, and each importer to the line of its import (0 for an implicit import)."""
         importers: dict[int, dict[int, int]] = defaultdict(dict)
         for imported, importer, line in self.graph.query(_IMPORTS):
             importers[imported][importer] = line

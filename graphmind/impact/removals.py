@@ -1,6 +1,6 @@
 """Finds the uses and imports that are left behind when a diff removes a definition or a file.
 
-Their targets are no longer in the graph, so they are found by name.
+What they referred to is no longer in the graph, so these uses and imports are found by name.
 """
 
 from __future__ import annotations
@@ -31,7 +31,7 @@ def find_broken_imports(graph: Graph, path: str) -> Iterator[ImportRow]:
     folder, stem = posixpath.split(posixpath.splitext(path)[0])
     if stem in conventions.package_stems:
         stem = posixpath.basename(folder)
-    # Every word of the import must be in the path: `os.path` never meant a module `path` in some other folder.
+    # Every word of the import must be in the path: `os.path` cannot have meant `shop/path.py`.
     words = {*_WORD.findall(path), graph.root.name, *conventions.import_path_words}
     modules = {module for module in graph.distinct(ImportRow, "module") if words.issuperset(_WORD.findall(module))}
     for row in graph.rows(ImportRow, "module", modules):
@@ -45,6 +45,7 @@ class LeftoverUses:
 
     def __init__(self, region: Region, links: Links, names: set[str], broken_importers: Collection[int]) -> None:
         self._region, self._links, self._broken_importers = region, links, broken_importers
+        # An unsettled use is a use whose target could not be determined.
         self._edges: dict[str, list[Edge]] = {name: [] for name in names}
         for edge in region.edges("name", names):
             if not edge.target and edge.kind in REACH_KINDS and (edge.resolution == UNSETTLED or not edge.receiver):
@@ -54,22 +55,22 @@ class LeftoverUses:
         region.load(files + [row.file for row in self._imports])
 
     def links_of(self, diff: FileDiff, node: Node) -> list[Link]:
-        """Returns links to a removed definition's uses. They are certain where they could have meant nothing else."""
+        """Returns links to a removed definition's uses. A link is certain if the use could have meant nothing else."""
         region, language = self._region, language_of(diff.old_path)
         family = language.family if language else None
         edges = [edge for edge in self._edges[node.name] if region.files[edge.file].family == family]
-        home_file = 0
-        if home := region.graph.catalog.by_path.get(diff.path):
-            home_file = home.file
-            region.load([home_file])
+        defining_file = 0
+        if file_row := region.graph.catalog.by_path.get(diff.path):
+            defining_file = file_row.file
+            region.load([defining_file])
         if node.kind in ("method", "property", "field", "constructor"):
-            return self._member_links(node, edges, home_file)
-        return self._top_level_links(node, edges, home_file, posixpath.dirname(diff.old_path))
+            return self._member_links(node, edges, defining_file)
+        return self._top_level_links(node, edges, defining_file, posixpath.dirname(diff.old_path))
 
-    def _member_links(self, member: Node, edges: list[Edge], home_file: int) -> list[Link]:
+    def _member_links(self, member: Node, edges: list[Edge], defining_file: int) -> list[Link]:
         links = self._links.from_edges([edge for edge in edges if edge.resolution == UNSETTLED and edge.guess], NAME)
         class_label = member.label.rpartition(".")[0]
-        for class_ in self._region.by_file.get(home_file, ()):
+        for class_ in self._region.by_file.get(defining_file, ()):
             if class_.label == class_label and self._has_fallback(class_, member.name):
                 links.append((class_.id, DISPATCH, None, 0))
         return links
@@ -80,26 +81,26 @@ class LeftoverUses:
         if conventions_of(region.files[class_.file].family).implicit_names.fullmatch(name):
             return True
         ancestors = region.hierarchy.ancestors(class_.id)
-        region.load_around(ancestors)
+        region.load_files_of(ancestors)
         for ancestor in ancestors:
             in_file = region.by_file[region.nodes[ancestor].file]
             if any(node.parent == ancestor and node.name == name for node in in_file):
                 return True
         return False
 
-    def _top_level_links(self, node: Node, edges: list[Edge], home_file: int, old_folder: str) -> list[Link]:
+    def _top_level_links(self, node: Node, edges: list[Edge], defining_file: int, old_folder: str) -> list[Link]:
         region, broken = self._region, self._broken_importers
-        home_ids = {other.id for other in region.by_file.get(home_file, ())}
+        ids_in_file = {other.id for other in region.by_file.get(defining_file, ())}
         imports = [row for row in self._imports if row.name == node.name]
-        imports = [row for row in imports if row.source in home_ids or row.file in broken]
-        files_with_name = {home_file, *(row.file for row in imports)}
-        near_files = {*region.importers.get(home_file, ()), *broken, *region.folders.get(old_folder, ())}
+        imports = [row for row in imports if row.source in ids_in_file or row.file in broken]
+        files_with_name = {defining_file, *(row.file for row in imports)}
+        nearby_files = {*region.importers.get(defining_file, ()), *broken, *region.folders.get(old_folder, ())}
         links: list[Link] = [
             (region.modules[row.file].id, STILL_USES, import_site(row.file, row.line), 0) for row in imports
         ]
         for edge in edges:
             if edge.file in files_with_name and edge.guess not in (Guess.MEMBER, Guess.METHOD):
                 links += self._links.from_edges([edge], STILL_USES)
-            elif edge.resolution == UNSETTLED and (edge.file in near_files or edge.guess in (Guess.FREE, Guess.ANY)):
+            elif edge.resolution == UNSETTLED and (edge.file in nearby_files or edge.guess in (Guess.FREE, Guess.ANY)):
                 links += self._links.from_edges([edge], NAME)
         return links

@@ -1,4 +1,4 @@
-"""Answers a question about impact: it runs the analysis, and turns what that found into the result's rows."""
+"""Answers a question about impact, by running the analysis and turning its findings into the result's rows."""
 
 from __future__ import annotations
 
@@ -31,17 +31,24 @@ from graphmind.render.budget import Items, pluralize
 from graphmind.render.sections import in_sections
 from graphmind.store.schema import POSSIBLE, RESOLVED, Node
 
-# Each section's share of the budget is 1 unless it is listed here. What is certain gets more than what is possible.
-_SHARES = {"changed": 3.0, "callers": 4.0, "tests": 3.0, "test_files": 1.5, "noted": 3.0, "possible tests": 2.0}
+# Sections share the token budget by these weights, and any other section weighs 1. Certain results get the most.
+_SECTION_WEIGHTS = {
+    "changed": 3.0,
+    "callers": 4.0,
+    "tests": 3.0,
+    "test_files": 1.5,
+    "noted": 3.0,
+    "possible tests": 2.0,
+}
 # By default an answer has at most this many rows, because the end of a long list is seldom worth its tokens.
 _DEFAULT_ROWS = 80
 # Indirect importers can span the whole project, so they add only this many rows to a default answer.
 _DEFAULT_INDIRECT_IMPORTERS = 10
-# When a whole class is named, one caller may use most of its members. Its row names the first and this many others.
+# When a whole class is named, one caller may use most of its members. Its row names one member and this many more.
 _MAX_OTHER_TARGETS = 3
 
 FindNoted = Callable[[Sequence[Node]], list[Place]]
-"""Returns the places of those definitions that have notes."""
+"""A function that takes definitions, and returns the locations of the definitions that have notes in memory."""
 
 
 class ImpactOptions(NamedTuple):
@@ -76,7 +83,7 @@ def answer_impact(
 def _command_items(context: CodeContext, analysis: Analysis, title: str) -> Items[Impact]:
     """Returns all the commands as one item, which is never cut.
 
-    If it exceeds the budget, the commands name whole files in place of tests, and then whole suites.
+    If the item exceeds the budget, the commands name whole files in place of tests, and then whole suites.
     """
     from graphmind.impact.commands import Detail, shell_lines
     from graphmind.impact.coverage import Coverage
@@ -133,11 +140,11 @@ class _Report:
             return cast(Impact, result)
 
         limit = None if options.has_own_budget or options.only else _default_limit(entries)
-        return in_sections(entries, build, _SHARES, limit=limit)
+        return in_sections(entries, build, _SECTION_WEIGHTS, limit=limit)
 
     def _is_wanted(self, section: str) -> bool:
         only = self._options.only
-        # The list of tests also includes the files that can only be run whole.
+        # Asking for tests also lists the test files whose individual tests are not known.
         return only is None or section in (only, "changed") or (only, section) == ("tests", "test_files")
 
     def _split(self, name: str, section: _Section) -> tuple[list[Any], list[Any]]:
@@ -166,13 +173,13 @@ class _Report:
         return files
 
     def _noted(self) -> list[Place]:
-        """Lists the symbols with notes, so that a note is shown even if its symbol is too far down the answer."""
+        """Lists the symbols that have notes, so that a note is shown even if the budget cuts its symbol's row."""
         nodes = [self._region.nodes[id_] for id_ in self._analysis.changes.starts]
         nodes += [node for node, reach in self._callers if not reach.doubt]
         return self._find_noted([node for node in nodes if node.file])
 
     def _doubts(self) -> list[str]:
-        """Returns the reasons why tests that are not listed may be reached too."""
+        """Returns the reasons why the list of tests may be incomplete."""
         from graphmind.impact.unknown_reach import unknown_reach
 
         analysis, doubts = self._analysis, []
@@ -206,7 +213,7 @@ class _Report:
             return row
         lines, labels = set(), set()
         for start, (_, kind, edge, _) in self._analysis.direct_uses.get(node.id, ()):
-            # A certain caller's row leaves out the uses that only have the same name.
+            # If a caller is certain, its row leaves out the uses that match the change only by name.
             if edge and (reach.doubt or kind is not NAME):
                 lines.add(edge.line)
                 labels.add(self._region.nodes[start].label)

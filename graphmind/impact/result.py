@@ -1,4 +1,4 @@
-"""Declares the shape of the answer of `impact`."""
+"""Declares the result types of the `impact` operation."""
 
 from __future__ import annotations
 
@@ -22,27 +22,27 @@ class ReachedRow(TypedDict):
     file_path: str
     resolution: str
     depth: int
-    reason: NotRequired[str]  # This names the least likely step on the way.
+    reason: NotRequired[str]  # For a possible result, this names the least likely step on the route to the change.
 
 
 class CallerRow(ReachedRow):
     label: str
     line: int  # The call or other use is on this line.
-    via: str  # It uses this definition there.
-    lines: NotRequired[list[int]]  # A direct caller with several uses of what changed has them on these lines.
-    also_via: NotRequired[list[str]]  # It also uses these definitions on those lines.
+    via: str  # The caller uses this definition on that line.
+    lines: NotRequired[list[int]]  # If a direct caller uses the changed code on several lines, this lists them.
+    also_via: NotRequired[list[str]]  # The caller also uses these changed definitions.
 
 
 class TestRow(ReachedRow):
-    id: str  # These arguments make its runner run it alone.
+    id: str  # These arguments make the test runner run only this test.
     name: str
     line: int
     runner: str
 
 
 class TestFileRow(ReachedRow):
-    tests: int  # This is 0 if its tests cannot be told apart.
-    id: NotRequired[str]  # In that case, these arguments make its runner run the whole file.
+    tests: int  # This counts the reached tests. It is 0 if the file's individual tests are not known.
+    id: NotRequired[str]  # If `tests` is 0, these arguments make the test runner run the whole file.
 
 
 class ImporterRow(ReachedRow):
@@ -64,8 +64,8 @@ class Impact(Lookup):
     test_files: list[TestFileRow]
     importers: list[ImporterRow]
     noted: list[Place]  # These symbols have notes, and are changed or certainly reached.
-    doubts: NotRequired[list[str]]  # When only tests are asked for, this says why the list may lack some.
-    commands: NotRequired[list[str]]  # When only commands are asked for, these run every test that must run.
+    doubts: NotRequired[list[str]]  # When only tests are asked for, this says why the list may be incomplete.
+    commands: NotRequired[list[str]]  # When only commands are asked for, these shell lines run the affected tests.
 
 
 def empty_impact(subject: str = "") -> Impact:

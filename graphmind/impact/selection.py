@@ -1,8 +1,9 @@
-"""Chooses the tests that reach a change, from among those that the walk visited.
+"""Chooses the tests that reach a change, from among the tests that the search (the walk) visited.
 
-A virtual call may run a method of many classes, so following it selects almost every test. But it can run a given
-class's method only in a test that also creates an object of that class. So each definition gets the set of tests that
-can run it, stored as a bit set. A virtual call passes on only the tests that are also in the class's set.
+A virtual call such as `shape.area()` may run the method of many classes, so following every such call selects almost
+every test. But the call can run `Circle.area` only in a test that also creates a `Circle`. So each definition gets the
+set of tests that can run it, stored as a bit set. A test reaches a method through a virtual call only if the test is
+also in the set of the method's class, which is called the link's required class.
 """
 
 from __future__ import annotations
@@ -26,18 +27,18 @@ def select_tests(region: Region, suite: Suite, links: Links, walk: Walk, limits:
     """Returns the tests that can reach the change, each with its most certain and shortest route."""
     nodes = (region.nodes[vertex] for vertex in walk.visited if isinstance(vertex, int))
     reached = [node for node in nodes if node.file]
-    tests = suite.tests_near(reached)
-    run_by = suite.tests_by_definition(tests, reached)
+    tests = suite.candidate_tests(reached)
+    tests_by_definition = suite.tests_by_definition(tests, reached)
     reaches: dict[int, Reach] = {}
-    # The walk visited what is certain first, and then the nearest, so a test's first reach is its best.
+    # The walk visits certain results first, and nearer before further, so the first route found to a test is its best.
     for node in reached:
-        for position in run_by.get(node.id, ()):
+        for position in tests_by_definition.get(node.id, ()):
             reaches.setdefault(position, walk.visited[node.id])
     has_all_links = walk.complete and walk.visited.keys() <= links.by_vertex.keys()
     can_filter = has_all_links and len(tests) <= MAX_FILTERED_TESTS
     has_doubts = any(reach.doubt for reach in reaches.values())
     if has_doubts and can_filter and _fetch_required_classes(region, links, limits):
-        feasible = _tests_that_can_run_change(region, links, walk, run_by)
+        feasible = _tests_that_can_run_change(region, links, walk, tests_by_definition)
         reaches = {
             position: reach for position, reach in reaches.items() if not reach.doubt or feasible >> position & 1
         }
@@ -65,10 +66,12 @@ def _fetch_required_classes(region: Region, links: Links, limits: Limits) -> boo
     return True
 
 
-def _tests_that_can_run_change(region: Region, links: Links, walk: Walk, run_by: Mapping[int, list[int]]) -> int:
+def _tests_that_can_run_change(
+    region: Region, links: Links, walk: Walk, tests_by_definition: Mapping[int, list[int]]
+) -> int:
     """Returns the bit set of the tests that can run any changed definition."""
     unreferenced = [id_ for id_ in links.unreferenced_classes if region.files[region.nodes[id_].file].role != "test"]
-    test_sets, tests = _solve_test_sets(links.by_vertex, run_by, unreferenced), 0
+    test_sets, tests = _solve_test_sets(links.by_vertex, tests_by_definition, unreferenced), 0
     for vertex, reach in walk.visited.items():
         if not reach.depth and not isinstance(vertex, VirtualCall):
             tests |= test_sets[vertex]
@@ -76,16 +79,22 @@ def _tests_that_can_run_change(region: Region, links: Links, walk: Walk, run_by:
 
 
 def _solve_test_sets(
-    by_vertex: Mapping[Vertex, Sequence[Link]], run_by: Mapping[int, list[int]], unreferenced: Collection[int]
+    by_vertex: Mapping[Vertex, Sequence[Link]],
+    tests_by_definition: Mapping[int, list[int]],
+    unreferenced: Collection[int],
 ) -> dict[Vertex, int]:
-    """Returns the smallest sets of tests that agree with the links. Any test may make an unreferenced class."""
+    """Returns, for each vertex, the set of tests that can run it. Sets grow along the links until none changes.
+
+    A class that nothing references is assumed to be created by every test.
+    """
     sets: dict[Vertex, int] = dict.fromkeys(by_vertex, 0)
-    for id_, positions in run_by.items():
+    for id_, positions in tests_by_definition.items():
         sets[id_] = sum(1 << position for position in set(positions))
     sets |= dict.fromkeys(unreferenced, _ALL_TESTS)
     sets[0] = _ALL_TESTS
     constraints = []
-    # The furthest vertices were fetched last. Most are tests, on which nothing depends, so their sets are final.
+    # The furthest vertices were fetched last. Most of them are tests, which have no dependents, so their sets
+    # are final.
     for vertex, links in reversed(list(by_vertex.items())):
         inputs = {(dependent, class_) for dependent, _, _, class_ in links}
         for dependent, class_ in inputs:

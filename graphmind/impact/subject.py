@@ -24,7 +24,7 @@ _LOOKS_LIKE_REVISION = re.compile(r"HEAD|\w[\w./-]{0,200}(?:[~^]|\.\.)[\w./~^-]{
 
 
 class Subject(NamedTuple):
-    """The change that is asked about. At most one field may be set, and none means the uncommitted changes."""
+    """The change that is asked about. At most one field may be set. With none set, it is the uncommitted changes."""
 
     targets: Sequence[str]
     staged: bool
@@ -34,7 +34,7 @@ class Subject(NamedTuple):
 
 
 def read_diffs(context: CodeContext, subject: Subject) -> tuple[str, list[FileDiff]]:
-    """Returns the words that describe a change, and its diffs. Both are empty if the user named targets."""
+    """Returns a title for the change, such as "the patch", and its diffs. Both are empty if the user named targets."""
     options_set = [
         name for name, value in subject._asdict().items() if value or (name == "patch" and value is not None)
     ]
@@ -87,7 +87,7 @@ def add_target(context: CodeContext, changes: Changes, target: str, *, any_file:
     With `any_file`, data and configuration files are accepted too. The test commands then run whole suites for them.
     """
     graph = context.graph
-    # A bare word means a symbol before it means a file or a folder.
+    # A word without a slash is looked up as a symbol first, and only then as a file or a folder.
     if "/" not in target and target != "." and (nodes := find_used(graph, target, context.path)):
         changes.add_named(nodes)
         return True
@@ -101,7 +101,7 @@ def add_target(context: CodeContext, changes: Changes, target: str, *, any_file:
         changes.add_named(nodes)
         return True
     if _LOOKS_LIKE_REVISION.fullmatch(target):
-        raise UsageError(f"{target} is no symbol or file; for a revision, give --commit or --base before it")
+        raise UsageError(f"{target} is not a symbol or a file; for a revision, give --commit or --base before it")
     return False
 
 
@@ -111,7 +111,7 @@ def _paths_at(context: CodeContext, path: str) -> list[str]:
 
 
 def _code_at(context: CodeContext, target: str, path: str) -> list[Node]:
-    """Returns the modules in a folder, or else what the target means as a file or a location."""
+    """Returns the modules in the folder at `path`. If there are none, looks up `target` as a file or a location."""
     graph = context.graph
     if (file := graph.catalog.by_path.get(path)) and not file.language:
         raise UsageError(f"{file.path} is not code, so its reach is not known; `seek` finds where it is named")

@@ -1,4 +1,4 @@
-"""Works out a project's tests: which definitions are tests, where they run, and what runs around them."""
+"""Works out which definitions of a project are tests, which class or file each runs in, and what sets them up."""
 
 from __future__ import annotations
 
@@ -26,7 +26,9 @@ class Suite:
         self._test_parents_by_file: dict[int, set[int]] = {}
 
     def blocks(self, file: int) -> list[Node]:
-        """Returns a file's tests and groups that are written as callbacks, and adds them to the region's nodes."""
+        """Returns a file's test blocks, which are callbacks such as `it(...)`. They are added to the region's nodes
+        too.
+        """
         if file not in self._blocks_by_file:
             row, module = self._region.files[file], self._region.modules.get(file)
             blocks = []
@@ -37,7 +39,7 @@ class Suite:
         return self._blocks_by_file[file]
 
     def is_test(self, node: Node) -> bool:
-        """Returns whether a definition is written as a test. A mixin's test runs only in classes that inherit it."""
+        """Returns whether a definition is written as a test, even if it is in a mixin and runs only in subclasses."""
         return bool(node.flags & NodeFlag.TEST) or node.kind == TEST_BLOCK
 
     def is_hook(self, node: Node) -> bool:
@@ -45,7 +47,7 @@ class Suite:
         return bool(node.flags & NodeFlag.TEST_HOOK) and self._region.files[node.file].role == "test"
 
     def holds_tests(self, node: Node) -> bool:
-        """Returns whether a definition is a class of tests, which a runner finds without any use of it."""
+        """Returns whether a definition is a test class, which a runner discovers although nothing references it."""
         if node.kind not in CLASS_KINDS or self._region.files[node.file].role != "test":
             return False
         if node.file not in self._test_parents_by_file:
@@ -58,11 +60,11 @@ class Suite:
     def has_known_tests(self, file: int) -> bool:
         return any(map(self.is_test, (*self.blocks(file), *self._region.by_file[file])))
 
-    def tests_near(self, nodes: Iterable[Node]) -> list[Test]:
+    def candidate_tests(self, nodes: Iterable[Node]) -> list[Test]:
         """Returns the candidate tests for some definitions.
 
-        These include every test that is one of the definitions, lies inside one, or has one run before it. Other tests
-        of the same files may be included too.
+        A test is included if it is among the definitions, lies inside a definition, or uses a definition as setup.
+        Other tests of the same files may be included too.
         """
         region = self._region
         files = set()
@@ -75,19 +77,19 @@ class Suite:
         classes = [node.id for file in files for node in region.by_file[file] if node.kind in CLASS_KINDS]
         subclasses = closure(region.hierarchy.subclasses, classes)
         ancestors = closure(region.hierarchy.bases, subclasses)
-        region.load_around(ancestors)
+        region.load_files_of(ancestors)
         files.update(region.nodes[class_id].file for class_id in subclasses)
 
         tests_by_parent = defaultdict(list)
         for file in {*files, *(region.nodes[class_id].file for class_id in ancestors)}:
             for test in filter(self.is_test, (*region.by_file[file], *self.blocks(file))):
                 tests_by_parent[test.parent].append(test)
-        region.load_around(tests_by_parent)
+        region.load_files_of(tests_by_parent)
         scopes = {*subclasses, *(parent for parent in tests_by_parent if region.nodes[parent].file in files)}
         return [test for scope in scopes for test in self._tests_in(region.nodes[scope], tests_by_parent)]
 
     def _tests_in(self, scope: Node, tests_by_parent: dict[int, list[Node]]) -> list[Test]:
-        """Returns the tests that run in a file, group or class. A class also runs those that it inherits."""
+        """Returns the tests that run in a file, group or class. A class also runs its inherited tests."""
         if scope.kind in CLASS_KINDS:
             by_name = {}
             for class_id in reversed(self._region.self_and_ancestors(scope.id)):
@@ -120,7 +122,7 @@ class Suite:
         return inside + [name for class_id in class_ids for name in self.outside_bases.names(class_id)]
 
     def tests_that_load(self, file: File) -> list[int]:
-        """Returns the test files for which the runner loads this file, although they do not import it."""
+        """Returns the test files for which the runner loads this file without an import, as with conftest.py."""
         conventions = conventions_of(file.family)
         folder, name = posixpath.split(file.path)
         if conventions.tests_share_folder:
@@ -130,11 +132,15 @@ class Suite:
             folders = [path for path in self._region.folders if f"{path}/".startswith(prefix)]
         else:
             return []
-        others = (self._region.files[other] for path in folders for other in self._region.folders[path])
-        return [other.file for other in others if other.role == "test" and other.family == file.family]
+        neighbours = (self._region.files[other] for path in folders for other in self._region.folders[path])
+        return [other.file for other in neighbours if other.role == "test" and other.family == file.family]
 
     def tests_by_definition(self, tests: list[Test], nodes: Iterable[Node]) -> dict[int, list[int]]:
-        """Maps each definition's id to the positions in `tests` of the tests that run it without calling it."""
+        """Maps each definition's id to the tests for which the runner itself runs it, as positions in `tests`.
+
+        For each test, the runner runs the test's own function, the classes, groups and module around it, and any shared
+        file such as conftest.py.
+        """
         region = self._region
         positions_by_id: dict[int, list[int]] = defaultdict(list)
         positions_by_scope = defaultdict(list)

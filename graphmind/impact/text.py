@@ -42,7 +42,7 @@ def impact_text(result: Impact) -> list[str]:
 
 
 def _section(title: str, total: Count, rows: Sequence[Any], print_rows: _PrintRows, *, complete: bool) -> list[str]:
-    """Prints rows under a heading for their certainty, and within that under one for their depth and reason."""
+    """Prints rows under a heading for their certainty, with a subheading for each depth and reason."""
 
     def by_depth(rows: Sequence[Any]) -> list[str]:
         lines = []
@@ -92,7 +92,7 @@ def _test_file_lines(files: Sequence[TestFileRow]) -> list[str]:
 
 
 def _lines_by_file(rows: Iterable[Any], describe: Callable[[Any], str] = lambda row: "") -> list[str]:
-    """Prints each row with its place. A line leaves out its path if that is the same as the last one."""
+    """Prints each row with its location. The path is left out if the previous row has the same path."""
     lines, last_path = [], None
     for row in rows:
         path = row["file_path"]
@@ -126,7 +126,7 @@ def _list_for_runner(result: Impact, rows: list[str]) -> str:
     total = sum(count["resolved"] + count["possible"] for count in counts if count)
     doubts = []
     if shown < total:
-        doubts.append(f"{shown:,} of {total:,} shown: --all gives every one")
+        doubts.append(f"{shown:,} of {total:,} shown: --all lists them all")
     elif not result["complete"]:
         doubts.append(_STOPPED_EARLY)
     doubts += result.get("doubts", ())

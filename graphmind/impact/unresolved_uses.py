@@ -1,6 +1,6 @@
-"""Finds the test files that mention a reached name where the graph knows of no use.
+"""Finds the test files that mention an affected (reached) definition by name, where the graph records no use.
 
-Such a file imports the name through a search path or an alias, gives it in a string, or calls it in a macro.
+Such a file imports the name through a search path or an alias, writes the name in a string, or calls it in a macro.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from graphmind.syntax.facts import SCOPE_KINDS
 # Matches a name that is called, or that ends a dotted path in a string, such as the target of a mock.
 _MENTION = re.compile(r"""\b(\w+)\(|\.(\w+)["']""")
 
-_COMMENTS = ("#", "//", "*")
+_COMMENT_STARTS = ("#", "//", "*")
 
 
 def files_with_unresolved_uses(analysis: Analysis) -> dict[int, Reach]:
@@ -59,8 +59,9 @@ def unresolved_uses(analysis: Analysis, toolchain: Toolchain) -> Iterator[tuple[
                 ]
             line, offset = line + text.count("\n", offset, match.start()), match.start()
             line_start = text.rfind("\n", 0, offset) + 1
-            if candidates[name] and not text[line_start:offset].lstrip().startswith(_COMMENTS):
+            if candidates[name] and not text[line_start:offset].lstrip().startswith(_COMMENT_STARTS):
                 mentions[file.file, line, name] = candidates[name]
+    # A mention is dropped if the graph has a use there, whose target is either known or undetermined (unsettled).
     for edge in region.edges("name", {name for _, _, name in mentions}):
         if edge.target or edge.resolution == UNSETTLED:
             mentions.pop((edge.file, edge.line, edge.name), None)

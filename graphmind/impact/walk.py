@@ -1,4 +1,8 @@
-"""Follows links outwards from a change: all that is certain first, then what is possible, the nearest first."""
+"""Follows the links from a change to the code that depends on it.
+
+Certain links are followed before possible links, and nearer code is visited first. A vertex of the search is a
+definition's id or a group of uses.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from graphmind.impact.links import Links
 from graphmind.impact.region import Region
 from graphmind.store.schema import Edge
 
-# One question reads at most this many rows of the index. To reach all of Django takes 550,000.
+# One question reads at most this many rows of the index. A search that reaches all of Django reads 550,000.
 MAX_ROWS = 2_000_000
 # In a large project, possible links soon reach everything. So by default they are followed for only this many rows.
 QUICK_ROWS = 60_000
@@ -22,16 +26,16 @@ _BATCH_SIZE = 200
 class Reach(NamedTuple):
     """Says how a definition leads to the change."""
 
-    distance: int
-    depth: int  # This is 0 for the change itself.
+    distance: int  # This is the sum of the links' distances. A less likely link has a greater distance.
+    depth: int  # This counts the steps, and is 0 for the change itself.
     doubt: LinkKind | None  # This is the least likely link on the way, if any link is only possible.
-    via: int  # This is the next definition on the way. The last two fields describe the link to it.
+    via: int  # This is the next definition on the way. `kind` and `edge` describe the link to it.
     kind: LinkKind
     edge: Edge | None
 
     @property
     def nearness(self) -> tuple[bool, int, int, str]:
-        """Returns a key that sorts what is certain first, and then the nearest."""
+        """Returns a key that sorts certain routes first, and then shorter routes first."""
         return self.doubt is not None, self.distance, self.depth, self.doubt.reason if self.doubt else ""
 
 
@@ -56,11 +60,11 @@ class Walk:
         self.visited: dict[Vertex, Reach] = {}
         self.complete = True
         self.stopped_at_depth = False
-        # The vertices that are still to visit are grouped by whether they are in doubt, and by their distance.
+        # The vertices that are still to visit are grouped by whether their route is uncertain, and by their distance.
         self._queue: dict[tuple[bool, int], dict[Vertex, Reach]] = defaultdict(dict)
 
     def run(self, starts: Iterable[int], goals: Collection[int] = ()) -> None:
-        """Visits all that the starts lead to, or stops as soon as it has reached one of the goals."""
+        """Visits everything that depends on the starts. The search stops early once it reaches any of the goals."""
         self._queue[False, 0] |= dict.fromkeys(starts, _START)
         while self._queue and not any(goal in self.visited for goal in goals):
             is_doubtful, distance = min(self._queue)
@@ -80,7 +84,7 @@ class Walk:
                     self.follow(vertex, level[vertex], self._links.by_vertex[vertex])
 
     def follow(self, vertex: Vertex, reach: Reach, links: Iterable[Link]) -> None:
-        """Queues what depends on one vertex."""
+        """Queues the dependents of one vertex."""
         visited, queue = self.visited, self._queue
         via = vertex if isinstance(vertex, int) else reach.via
         for dependent, kind, edge, _ in links:

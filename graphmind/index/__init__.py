@@ -1,1 +1,1 @@
-"""This package keeps the index equal to the files: it lists them, extracts facts, resolves uses and writes rows."""
+"""Keeps the index up to date. It lists the files, extracts their facts, resolves their uses and writes the rows."""

@@ -1,4 +1,4 @@
-"""Runs jobs on a Dask cluster. A job carries all that it needs, so the workers share no disk with this machine."""
+"""Runs jobs on a Dask cluster. A job carries all its data, so the workers need no access to this machine's disk."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Cluster:
         except (OSError, ValueError) as error:
             raise UsageError(f"no Dask scheduler answers at {address[:200]}: {str(error)[:200]}") from None
         self.jobs_done = 0
-        self.abandoned = False
+        self.abandoned = False  # Once this is true, the remaining jobs run on this machine.
         try:
             digests = self._client.run(code_digest, on_error="return")
         except Exception as error:
@@ -68,6 +68,7 @@ class Cluster:
         pending: deque[tuple[Job, Any]] = deque()
         max_pending = 0
         for number, job in enumerate(jobs):
+            # A few jobs are queued for each worker. Workers may come and go, so they are counted again now and then.
             if number % 64 == 0:
                 max_pending = 4 * max(self.workers, 1)
             pending.append((job, self._submit(function, job)))
@@ -113,7 +114,7 @@ class Cluster:
 
 
 class _Task:
-    """Wraps a job so that it is opaque to Dask, which would otherwise search its lists and tuples for tasks."""
+    """Hides a job's data from Dask, which would otherwise search the job's lists and tuples for tasks."""
 
     def __init__(self, digest: str, function: Callable[[Any], Any], job: Any) -> None:
         self._digest, self._function, self._job = digest, function, job

@@ -17,7 +17,7 @@ from graphmind.store.graph import Graph, LimitedGraph
 
 @dataclass(frozen=True)
 class Caller:
-    """Says where a request comes from and what it may do. The defaults suit the user's own program."""
+    """Says where a request comes from and what it may do. The defaults allow everything, as for the user's own code."""
 
     folder: str = ""  # A relative path may start from this folder.
     allow_outside: bool = True  # The request may name paths outside the workspace.
@@ -37,7 +37,9 @@ class CodeContext(ExitStack):
         self.repo = find_repository(self.root, repository, self.folder)
 
     def covers(self, path: str) -> bool:
-        """Say whether a path lies in the repository that the request is limited to, if there is one."""
+        """Say whether a path lies in the repository that the request is limited to. With no such limit, every path
+        does.
+        """
         return not self.repo or f"{path}/".startswith(f"{self.repo}/")
 
     @cached_property
@@ -61,17 +63,17 @@ class CodeContext(ExitStack):
         """Return the caller's current folder if it lies inside the workspace, and otherwise the workspace's root."""
         return self.caller.folder if _is_within(self.caller.folder, str(self.root)) else str(self.root)
 
-    def path(self, written: str) -> str:
+    def path(self, path_text: str) -> str:
         """Convert a path that the caller wrote into a workspace path, with "" for the workspace itself.
 
-        A path outside the workspace is returned as an absolute path, if the caller may name one.
+        A path outside the workspace is returned as an absolute path, or refused unless `caller.allow_outside` is set.
         """
-        if "\0" in written:
+        if "\0" in path_text:
             raise UsageError("a path cannot hold a NUL character")
         root, folder = str(self.root), self.folder
-        written = written if os.path.lexists(os.path.join(root, written)) else os.path.expanduser(written)
-        spellings = dict.fromkeys((written, written.replace("\\", "/")))
-        base_folders = (folder,) if written.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
+        path_text = path_text if os.path.lexists(os.path.join(root, path_text)) else os.path.expanduser(path_text)
+        spellings = dict.fromkeys((path_text, path_text.replace("\\", "/")))
+        base_folders = (folder,) if path_text.replace("\\", "/").partition("/")[0] in (".", "..") else (root, folder)
         candidates = [os.path.join(base_folder, spelling) for base_folder in base_folders for spelling in spellings]
         if self.repo:
             # A path may also start from the repository, and a file inside the repository is preferred.
@@ -86,7 +88,7 @@ class CodeContext(ExitStack):
         if _is_within(real, root):
             return real[len(os.path.join(root, "")) :].replace(os.sep, "/")
         if not self.caller.allow_outside:
-            raise UsageError(f"{written} is outside the workspace; the server must be started with --allow-outside")
+            raise UsageError(f"{path_text} is outside the workspace; the server must be started with --allow-outside")
         return real
 
 

@@ -1,10 +1,12 @@
 """Stores the inputs that each file's resolution consulted, and finds the files that a change makes stale.
 
 An input is the hash of something that a file's edges depend on (see resolve/inputs.py). Neighbouring files have mostly
-the same inputs, so up to 64 files share a row. A row holds each input once, with one bit for each file.
+the same inputs, so up to 64 files share a row. A row holds each input once, with a mask that has a bit set for each
+file that consulted the input. A row's id is called its block.
 
-A file that is resolved again gets a bit in a new row. The current row is the one with the file's generation, which is
-the number of the update that last resolved the file. A row's id is called its block.
+A file that is resolved again gets a bit in a new row, and its bit in the old row is ignored. To tell the rows apart,
+each row and each file has a generation, which is the number of the update that wrote it. A file's current row has the
+same generation as the file.
 """
 
 from __future__ import annotations
@@ -28,7 +30,7 @@ _FILES_IN_A_ROW = 64
 
 
 def consulted_rows(generation: int, inputs: Mapping[int, Sequence[NDArray[np.uint32]]]) -> list[Consulted]:
-    """Pack the input arrays of each file into rows. An array that several files share is handled once in a row."""
+    """Pack each file's arrays of inputs into rows. An array that several files of a row share is read only once."""
     files, rows = list(inputs), []
     for start in range(0, len(files), _FILES_IN_A_ROW):
         row_files = files[start : start + _FILES_IN_A_ROW]
@@ -84,7 +86,8 @@ def compact_rows(
 ) -> tuple[list[int], list[Consulted]]:
     """Return the ids of the rows in which at least half the files are outdated, and smaller rows to replace them.
 
-    `outdated` holds the files that this update replaces or resolves again. Compacting keeps the table from growing.
+    `before` holds the files as they were before this update, and `outdated` holds the files that the update replaces or
+    resolves again. Compacting keeps the table from growing.
     """
     live_by_block = {}
     for block, files in connection.execute("SELECT block, files FROM graph.raw.consulted").fetchall():

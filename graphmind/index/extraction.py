@@ -1,4 +1,4 @@
-"""Reads files from disk and turns each into its rows. This first stage of an update needs nothing but the file."""
+"""Reads files from disk and turns each into rows for the index. This is an update's first stage, done file by file."""
 
 from __future__ import annotations
 
@@ -24,9 +24,9 @@ from graphmind.syntax.grammars import Language, LanguageError, language_of
 # A larger file gets no postings (entries in the trigram index), so every search scans it.
 MAX_POSTED_BYTES = 32 * 2**20
 
-# This much of a file is read first, which is all of most files and enough to tell that one is binary.
-_SNIFFED_BYTES = 2**16
-_UNREADABLE = 1  # An unreadable file has this in place of its digest (content hash).
+# This many bytes are read first. Most files are smaller, and it is enough to tell whether a file is binary.
+_FIRST_READ_BYTES = 2**16
+_UNREADABLE = 1  # This value stands in for the digest (content hash) of an unreadable file.
 
 
 class FileRequest(NamedTuple):
@@ -41,7 +41,7 @@ class FileRequest(NamedTuple):
 
 
 class LoadedFile(NamedTuple):
-    """Holds a file's bytes. The rest of extraction is a pure function of this, so any machine can do it."""
+    """Holds a file's bytes. The rest of extraction needs nothing else, so it can run on any machine."""
 
     request: FileRequest
     row: File
@@ -53,10 +53,10 @@ class ExtractedFile(NamedTuple):
 
     row: File
     unchanged: bool = False
-    slots: bytes | None = None  # These are the slots of its trigrams in the postings.
+    slots: bytes | None = None  # These are the hashes of the file's trigrams, which are their slots in the postings.
     parse: Parse | None = None
     nodes: tuple[tuple[Any, ...], ...] = ()
-    published: bytes = b""  # These are the hashes of the keys by which other files can look up its definitions.
+    published: bytes = b""  # These are the hashes of the keys by which other files look up this file's definitions.
 
 
 def read_files(job: tuple[str, list[FileRequest]]) -> list[ExtractedFile]:
@@ -81,9 +81,9 @@ def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
             if not stat.S_ISREG(status.st_mode):
                 return None
             row = row._replace(size=status.st_size, stamp=stamp_of(status) if is_settled(status) else 0)
-            data = file.read(_SNIFFED_BYTES)
+            data = file.read(_FIRST_READ_BYTES)
             # Asking for the rest allocates a large buffer, even if nothing is left to read.
-            has_more = len(data) == _SNIFFED_BYTES and status.st_size <= MAX_POSTED_BYTES
+            has_more = len(data) == _FIRST_READ_BYTES and status.st_size <= MAX_POSTED_BYTES
             if has_more and "\0" not in decode(data[:1024]):
                 data += file.read(MAX_POSTED_BYTES)
     except (FileNotFoundError, NotADirectoryError):
@@ -128,7 +128,7 @@ def _count_lines(text: str) -> int:
 
 
 def digest_of(data: bytes, size: int) -> int:
-    """Returns a file's digest. It is never 0, which stands for no text, nor 1, which stands for an unreadable file."""
+    """Returns a file's digest. The values 0 (not indexed yet) and 1 (unreadable) are reserved, and never returned."""
     return int.from_bytes(blake2b(data, digest_size=7).digest()) + size + 2
 
 
@@ -152,7 +152,10 @@ def _parse_file(row: File, text: str, language: Language) -> ExtractedFile:
 
 
 def describe_error(error: Exception) -> str:
-    """Returns a message for an unexpected error, with where it arose. `GRAPHMIND_DEBUG` raises the error instead."""
+    """Returns a message for an unexpected error, naming the function that raised it.
+
+    If `GRAPHMIND_DEBUG` is set, the error is raised instead.
+    """
     import traceback
 
     if isinstance(error, LanguageError):

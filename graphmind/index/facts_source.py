@@ -1,6 +1,6 @@
-"""Supplies the resolver with the facts of files.
+"""Supplies the resolver with the facts of files, which are the definitions and other data extracted by parsing.
 
-The updating process reads them from the database. Worker processes cannot open the database, so they read a
+The updating process reads the facts from the database. Worker processes cannot open the database, so they read a
 temporary copy, the spool file.
 """
 
@@ -26,12 +26,12 @@ from graphmind.store.tables import sql_list
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# A query costs as much as fetching the facts of this many files, so facts are fetched in blocks of this size.
+# A query's overhead equals the cost of fetching this many files' facts, so facts are fetched in blocks of this size.
 _FILES_PER_BLOCK = 64
 
 
 class StoredSources:
-    """Reads the facts of the `staged` files from the running update, and all others from the index."""
+    """Reads facts from the database. Facts of the `staged` files come from the running update, not from the index."""
 
     def __init__(
         self, root: Path, catalog: Catalog, staged: Collection[int], connection: Connection, update_cache: UpdateCache
@@ -65,9 +65,11 @@ class StoredSources:
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {condition}").fetchall())
 
     def head(self, path: str) -> bytes | None:
+        """Return the small part of a file's facts that lists its wildcard imports, or None if it has none."""
         return self._update_cache.heads(self._connection, "current_parses").get(self._catalog.by_path[path].file)
 
     def publishers(self, key: str) -> Sequence[str]:
+        """Return the paths of the files that publish a key, which is a name by which other files find definitions."""
         return self._publishers.of(key)
 
     @cached_property
@@ -94,6 +96,8 @@ class StoredSources:
 
 
 class SpooledSources:
+    """Reads facts from the spool file that `StoredSources.spool` wrote."""
+
     def __init__(self, path: Path) -> None:
         contents = path.with_suffix(".contents").read_bytes()
         root, count, locations = msgspec.msgpack.decode(contents, type=tuple[bytes, int, dict[str, tuple[int, ...]]])
@@ -101,6 +105,8 @@ class SpooledSources:
         self._locations: dict[str, tuple[int, ...]] = locations
         self.paths = Paths(self._locations.keys())
         self._spool = path.open("rb", buffering=0)
+        # The file starts with `count` key hashes and `count` file ids of 8 bytes each. One more byte follows, because
+        # mmap cannot map an empty range.
         published = memoryview(mmap.mmap(self._spool.fileno(), 16 * count + 1, access=mmap.ACCESS_READ))[:-1].cast("q")
         paths = {location[0]: name for name, location in locations.items()}
         self._publishers = Publishers(published[:count], published[count:], paths.__getitem__)
@@ -110,8 +116,8 @@ class SpooledSources:
         return self._spool.read(size)
 
     def facts(self, path: str) -> bytes | None:
-        _, start, head, size = self._locations[path]
-        return zlib.decompress(self._read(start + head, size)) if size else None
+        _, start, head_size, size = self._locations[path]
+        return zlib.decompress(self._read(start + head_size, size)) if size else None
 
     def head(self, path: str) -> bytes | None:
         _, start, size, _ = self._locations[path]

@@ -9,7 +9,7 @@ from __future__ import annotations
 import gc
 import sys
 
-# Searching old objects takes time in proportion to the heap, so it waits until the heap has grown by this factor.
+# A full collection takes time in proportion to the heap, so it runs only after the heap has grown by this factor.
 _GROWTH_FACTOR = 1.125
 
 
@@ -18,7 +18,7 @@ class GarbageCollector:
         self._blocks = sys.getallocatedblocks()  # This was the size of the heap after the last full collection.
 
     def collect(self) -> None:
-        """Free young objects, such as the last update's resolver, and old ones too if the heap has grown enough."""
+        """Free young garbage, such as the last update's resolver. Run a full collection if the heap grew enough."""
         gc.collect(1)
         if sys.getallocatedblocks() > _GROWTH_FACTOR * self._blocks:
             gc.collect()

@@ -1,7 +1,7 @@
-"""Finds the ignore files that git applies to a whole repository: `info/exclude`, and the one in `core.excludesFile`.
+"""Finds the ignore files that git applies to a whole repository: `info/exclude`, and `core.excludesFile`.
 
-Only git knows all the places of its configuration and the conditions of its includes, so this module asks git. The
-answer is cached until one of those files changes, and clones that add no settings of their own share one answer.
+Only git knows where all its configuration files are and which of their includes apply, so this module asks git. The
+answer is cached until a configuration file changes. Clones that add no settings of their own share one cached answer.
 """
 
 from __future__ import annotations
@@ -18,11 +18,12 @@ from graphmind.index.stamps import StampedFiles
 
 # Git itself refuses an ignore file that is larger.
 _MAX_FILE_BYTES = 100 * 2**20
-# This is more repositories than one workspace holds. Past it, the cache is emptied.
+# The cache is emptied when it reaches this size, which is more repositories than a workspace holds.
 _MAX_CACHED_CONFIGURATIONS = 4096
 
 _INCLUDE_KEY = re.compile(r"include(?:if\..*)?\.path")
 _SETTING_LINE = re.compile(rb'^[ \t]*(excludesfile|ignorecase)[ \t]*(?:=[ \t]*"?([^"#;\r\n]*))?', re.I | re.M)
+# A repository whose configuration matches this cannot share a cached answer with other repositories.
 _NOT_SHAREABLE = re.compile(rb"\[include|excludesfile|worktreeconfig", re.I)
 _RELEVANT_SETTING = re.compile(rb"\[include|excludesfile|ignorecase", re.I)
 _GIT_PREFIX = "%(prefix)/"  # This stands for the folder that git is installed in.
@@ -30,7 +31,7 @@ _FALSE = ("", "0", "false", "no", "off")
 
 
 class Excludes(NamedTuple):
-    files: list[str]  # The file that wins comes first.
+    files: list[str]  # These are in order of precedence, the highest first.
     ignore_case: bool
 
 
@@ -67,7 +68,7 @@ def excludes_of(repository_root: str, sources: StampedFiles) -> Excludes:
 
 
 def read_file_or_empty(path: str) -> bytes:
-    """Return a file's content, or nothing if it is missing, unreadable or not regular. Opening a pipe would block."""
+    """Return a file's content, or no bytes if it is missing, unreadable or special. Opening a pipe would block."""
     try:
         if os.path.isfile(path):
             with open(path, "rb") as file:
@@ -128,13 +129,13 @@ def _ask_git(repository_root: str, git_dir: str) -> _Configuration | None:
             Path(repository_root), "config", "--type=path", "--get", "core.excludesfile"
         )
     if is_conditional:
-        # These say which branch is checked out.
+        # An `includeIf` may depend on the branch, and these files say which branch is checked out.
         sources.add(os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list"))
     return _Configuration(values, sources, is_conditional)
 
 
 def _read_without_git(local_files: list[str]) -> _Configuration:
-    """Read the plain settings, without includes. This serves where git is missing or refuses the repository."""
+    """Read the settings directly, ignoring includes. This is used if git is missing or refuses the repository."""
     values, sources = {}, StampedFiles()
     for path in (*_outer_config_files(), *local_files):
         sources.add(path)
@@ -149,7 +150,7 @@ def _config_environment() -> list[tuple[str, str]]:
 
 
 def _outer_config_files() -> list[str]:
-    """Return the system's and the user's configuration files, even missing ones. The file that wins comes last."""
+    """Return the system's and the user's configuration files, even missing ones. Later files take precedence."""
     program_prefix = os.path.dirname(os.path.dirname(shutil.which("git") or "/bin/git"))
     defaults = {
         "GIT_CONFIG_SYSTEM": ["/etc/gitconfig", os.path.join(program_prefix, "etc", "gitconfig")],

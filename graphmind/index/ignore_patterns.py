@@ -1,8 +1,9 @@
 """Parses an ignore file and matches names against it, exactly as git does.
 
 Git matches bytes, so patterns and paths are handled as Latin-1, one character for each byte. A pattern is split into
-a part for the folder and a part for the name. Most parts are plain text and are looked up in a dictionary. The others
-are compiled only once a folder holds a name that might match, because compiling costs more than a whole small walk.
+a part for the folder and a part for the name. Most parts are plain text and are looked up in a dictionary. A part with
+wildcards is compiled to a regex only when a folder holds a name that might match, because compiling costs more than
+listing all the files of a small project.
 """
 
 from __future__ import annotations
@@ -40,18 +41,18 @@ _NAMED_SETS = {
     "xdigit": string.hexdigits,
 }
 
-# A token is one literal character, or else the regular expression for a wildcard, which is always longer.
+# A token is either one literal character or the regex for a wildcard. Such a regex is always longer than one character.
 _STAR, _ANY_CHARACTER = "[^/]*", "[^/]"
 _ANY_FOLDERS = "(?:[^/]*/)*"
 
 
 class _Pattern(NamedTuple):
     line: int  # The matching pattern with the highest line number decides.
-    ignores: bool  # This is false after `!`.
+    ignores: bool  # This is false if the pattern starts with `!`.
     only_folders: bool
     folder_regex: str  # This is empty if the folder is plain text, or may be any folder.
     name_regex: str = ""  # This is empty if the name is plain text.
-    name_part: str = ""  # Every matching name contains this text.
+    required_text: str = ""  # Every matching name contains this text.
 
 
 class _Group:
@@ -66,13 +67,13 @@ class _Group:
             yield from ((names[name], pattern) for pattern in self.by_name[name] if _applies_in(pattern, folder))
         listing = "/".join(names)
         for pattern in self.wildcards:
-            if pattern.name_part in listing and _applies_in(pattern, folder):
+            if pattern.required_text in listing and _applies_in(pattern, folder):
                 yield from ((names[name], pattern) for name in filter(_compiled(pattern.name_regex).fullmatch, names))
 
 
 class IgnoreFile:
     def __init__(self, data: bytes, *, ignore_case: bool, ripgrep: bool) -> None:
-        """`ripgrep` adds what that program allows in its own files: `{a,b}`, and any white space after a pattern."""
+        """Parse a file. With `ripgrep`, `{a,b}` is expanded and trailing white space is dropped, as ripgrep does."""
         self._ignore_case = ignore_case
         self._groups: dict[str | None, _Group] = defaultdict(_Group)  # The key is a folder, or None for every folder.
         for number, line in enumerate(data.removeprefix(b"\xef\xbb\xbf").decode("latin-1").split("\n")):
@@ -87,8 +88,8 @@ class IgnoreFile:
     def match_entries(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
         """Map each entry of a folder that a pattern matches to True if it is ignored, or False if a `!` keeps it.
 
-        `folder` is relative to the ignore file's folder, and is empty or ends with `/`. `entries` says which are
-        folders.
+        `folder` is relative to the ignore file's folder, and is empty or ends with `/`. `entries` maps each name in the
+        folder to whether it is itself a folder.
         """
         folder = self._normalise(folder)
         groups = [self._groups[key] for key in (None, folder) if key in self._groups]
@@ -105,7 +106,7 @@ class IgnoreFile:
         return spelling.translate(_ASCII_LOWER) if self._ignore_case else spelling
 
     def _normalised_names(self, entries: Mapping[str, bool]) -> list[dict[str, str]]:
-        """Map normalised names to the real ones. Names that differ only in case go in separate dictionaries."""
+        """Map normalised names to the real names. Names that differ only in case go in separate dictionaries."""
         if not self._ignore_case and "".join(entries).isascii():
             return [dict(zip(entries, entries, strict=True))]
         batches: list[dict[str, str]] = [{}]
@@ -120,7 +121,7 @@ class IgnoreFile:
         if "/" not in glob:
             self._add(pattern, glob, anchored=False)
         elif match := _STARS_AFTER_TEXT.fullmatch(glob := glob.removeprefix("/")):
-            # Git compares the plain start of a pattern separately, and so lets a `**` right after it cross folders.
+            # Git matches a pattern's plain prefix separately, so the `**` in `a/b**/c` can cross folders.
             start, rest = match[1], match[2] or ""
             self._add(pattern, start + (rest[1:] or "*"), anchored=True)
             self._add(pattern, f"{start}*/**{rest}", anchored=True)
@@ -148,7 +149,7 @@ class IgnoreFile:
         else:
             plain_parts = "".join(token if len(token) == 1 else "/" for token in tokens).split("/")
             group.wildcards.append(
-                pattern._replace(name_regex=_name_regex(tokens), name_part=max(plain_parts, key=len))
+                pattern._replace(name_regex=_name_regex(tokens), required_text=max(plain_parts, key=len))
             )
 
 
@@ -178,7 +179,7 @@ def _expand_braces(line: str) -> Iterator[str]:
 
 
 def _segments(glob: str, ignore_case: bool) -> list[list[str]] | None:
-    """Split a glob into the tokens between its slashes. Return None for a malformed one, which matches nothing."""
+    """Split a glob into the tokens between its slashes. Return None for a malformed glob, which matches nothing."""
     segments: list[list[str]] = [[]]
     position = 0
     while position < len(glob):
@@ -201,7 +202,7 @@ def _segments(glob: str, ignore_case: bool) -> list[list[str]] | None:
 
 
 def _character_set(glob: str, position: int, ignore_case: bool) -> tuple[str, int]:
-    """Return the token for the set that follows a `[`, or "" if it is malformed, and the position after it."""
+    """Parse the character set that follows a `[`. Return its token ("" if malformed) and the position after the set."""
     negated = glob.startswith(("!", "^"), position)
     position = first = position + negated
     members: set[str] = set()

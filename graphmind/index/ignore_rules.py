@@ -1,7 +1,7 @@
 """Works out which ignore files apply in a folder, and which of them wins.
 
-The order is ripgrep's: `.graphmindignore` and `.rgignore`, then `.ignore`, then git's files. Within each kind the
-nearest file wins. Git's files stop at the top of a repository, and a repository inside another has only its own.
+The order of precedence is ripgrep's: `.graphmindignore` and `.rgignore`, then `.ignore`, then git's files. Within each
+kind, the nearest file wins. Git's files apply only inside their own repository, and not in a repository nested in it.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ IGNORE_FILES = (".gitignore", ".ignore", ".rgignore", ".graphmindignore")
 # A folder that holds none of these names adds no rules.
 _RULE_NAMES = frozenset({".git", *IGNORE_FILES})
 
-# Layers are ignore files, each with the folder that its patterns start from. The file that wins comes first.
+# A layer pairs an ignore file with the folder that its patterns are relative to. Earlier layers take precedence.
 _Layers = tuple[tuple[str, IgnoreFile], ...]
 
 
@@ -30,18 +30,18 @@ class IgnoreRules(NamedTuple):
     The methods take a folder as its real path, which uses `/` as its separator and ends with `/`.
     """
 
-    # These are the ignore and configuration files whose changes a watch on the walked folders would miss.
+    # These ignore and configuration files are tracked separately, because the file watcher would miss their changes.
     sources: StampedFiles
     reads_gitignore_outside_git: bool
     tool_files: _Layers = ()  # These are `.graphmindignore` and `.rgignore`.
     dot_ignore_files: _Layers = ()
     git_files: _Layers = ()
-    files_outside_git: _Layers = ()
+    files_outside_git: _Layers = ()  # These are the `.gitignore` files that are not in any repository.
     in_repository: bool = False
     ignore_case: bool = False
 
     def match_entries(self, folder: str, entries: Mapping[str, bool]) -> dict[str, bool]:
-        """Map each entry that a rule names to whether it is ignored. `entries` says which are folders."""
+        """Map each entry that a rule matches to whether it is ignored. `entries` says which entries are folders."""
         ignored: dict[str, bool] = {}
         layers = self.tool_files + self.dot_ignore_files + self.git_files + self.files_outside_git
         for base, ignore_file in reversed(layers):
@@ -49,7 +49,7 @@ class IgnoreRules(NamedTuple):
         return ignored
 
     def with_parents(self, folder: str) -> IgnoreRules:
-        """Return these rules with those of every folder above this one added."""
+        """Return these rules plus the rules of every folder above `folder`."""
         rules = self
         for parent in reversed(Path(folder).parents):
             prefix = parent.as_posix().rstrip("/") + "/"
@@ -58,7 +58,7 @@ class IgnoreRules(NamedTuple):
         return rules
 
     def with_folder(self, folder: str, names: Collection[str]) -> IgnoreRules:
-        """Return these rules with those of one folder added. `names` lists what the folder holds."""
+        """Return these rules plus the rules of `folder`. `names` lists the folder's entries."""
         if _RULE_NAMES.isdisjoint(names):
             return self
         rules = self

@@ -20,12 +20,13 @@ if TYPE_CHECKING:
 # Below this many files, starting processes costs more than it saves.
 MIN_POOLED = 100
 
-# A job reads this many files: enough to repay sending it to a worker, and few enough to keep all workers busy.
+# A job reads this many files: enough to be worth sending to a worker, and few enough to keep all workers busy.
 _BATCH_FILES = 32
-# A job covers at most this many bytes. Its result takes many times as much memory, and several may be waiting.
+# A job covers at most this many bytes of source, because its result is many times larger and several results may be
+# held in memory at once.
 _MAX_READ_BYTES = 2**20
 _MAX_RESOLVE_BYTES = 4 * 2**20
-# Each job costs a query and a row of the table `consulted`, so a job smaller than this is not worth it.
+# Each resolving job has a fixed cost (a query and a row of the table `consulted`), so its size limit is at least this.
 _MIN_RESOLVE_BYTES = 2**17
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class JobRunner:
         root = str(self._root)
 
         def read_one_by_one(batch: list[FileRequest]) -> list[ExtractedFile]:
-            """Read a batch one file at a time, since one of its files has crashed a worker."""
+            """Read a batch one file at a time, to isolate a file that has crashed a worker."""
             pool, extracted = self._pool_for(len(requests)), []
             for file in batch:
                 try:
@@ -120,7 +121,7 @@ class JobRunner:
 
 
 def make_batches(items: Iterable[T], max_items: int, max_bytes: int, size_of: Callable[[T], int]) -> Iterator[list[T]]:
-    """Split items into consecutive batches, each within both limits or of a single item."""
+    """Split items into consecutive batches within both limits. An item over `max_bytes` gets a batch to itself."""
     batch: list[T] = []
     batch_bytes = 0
     for item in items:

@@ -1,6 +1,7 @@
-"""Keeps a workspace's index up to date with its files, and opens it for reading.
+"""Keeps a workspace's index up to date with its files, and opens the index for reading.
 
-One process updates at a time, under a lock of its own. Readers carry on until the update commits its rows.
+A lock lets only one process update at a time. That lock does not block readers, who wait only while the update commits
+its rows.
 """
 
 from __future__ import annotations
@@ -29,7 +30,8 @@ if TYPE_CHECKING:
     from graphmind.index.update import Progress, UpdateResult
     from graphmind.store.mirror import Mirror
 
-# A rebuild is faster than an update once the new and deleted files exceed this share of all files plus this number.
+# A rebuild is faster than an update once the new and deleted files exceed the sum of this share of all files and
+# this fixed number.
 _REBUILD_SHARE = 0.5
 _REBUILD_MIN_FILES = 200
 
@@ -38,29 +40,32 @@ T = TypeVar("T")
 
 class IndexManager:
     def __init__(self, root: Path, *, resident: bool = False) -> None:
-        """A `resident` manager, as a server has, watches the files and holds the index in memory."""
+        """Create a manager. A server's manager is `resident`: it watches the files and holds the index in memory."""
         self.root, self.database = root, Database(root)
         self.name = os.fsencode(root.name).decode(errors="replace")  # The index can hold only UTF-8.
         self.watcher = watcher_for(root) if resident else None
         self.progress: Progress = lambda stage, done, total: None
-        self.unlisted: list[tuple[str, str]] = []  # These are the paths that the last walk could not list, and why.
+        self.unlisted: list[tuple[str, str]] = []  # The last scan could not list these paths, for these reasons.
         self.resident = resident
-        self.cluster: Cluster | None = None  # If this is set, the next update extracts facts on it.
+        self.cluster: Cluster | None = None  # If this is set, the next update parses files on this Dask cluster.
         self._root_identity = _identity_of(root)
         self._singletons: dict[object, Any] = {}
         self._version = code_digest()
-        self._stamp = b""  # The database's stamp changes with each write. This is its value when the catalog was read.
+        # The catalog is the list of indexed files. The database's stamp is a value that changes with each write, and
+        # `_stamp` is the value that it had when the catalog was read.
+        self._stamp = b""
         self._catalog = self._empty_catalog()
-        self._mirror: Mirror | None = None
+        self._mirror: Mirror | None = None  # This is a resident manager's in-memory copy of the index.
         self._mirror_stamp = b""
         self._update_cache = UpdateCache()
         self._garbage_collector = GarbageCollector()
         self.folders: set[str] = set()
-        # This is the stamp of the index when it last matched the files, if the watcher has seen every change since.
+        # This was the database's stamp when the index last matched the files. While the stamp is unchanged, only the
+        # paths that the watcher reports need to be checked.
         self._verified_stamp: bytes | None = None
 
     def cached(self, make: Callable[[IndexManager], T]) -> T:
-        """Return `make(self)`, which is called once for this manager. The object must notice changed files itself."""
+        """Return `make(self)`, calling it only the first time. The result is not rebuilt when files change."""
         if make not in self._singletons:
             self._singletons[make] = make(self)
         singleton: T = self._singletons[make]
@@ -103,7 +108,7 @@ class IndexManager:
         if maybe_changed or gone or rebuild or not meta.generation or meta.name != self.name:
             with self.database.updating(lambda: self.progress("waiting for another process", 0, 1)):
                 self._load_catalog()
-                if not rebuild and not self._catalog.meta.generation and self._borrow_index():
+                if not rebuild and not self._catalog.meta.generation and self._copy_index_from_worktree():
                     self._load_catalog()
                 if self._stamp != compared_stamp:
                     maybe_changed, gone = self._find_changes(None)
@@ -117,7 +122,7 @@ class IndexManager:
         self._verified_stamp = compared_stamp
         return result
 
-    def _borrow_index(self) -> bool:
+    def _copy_index_from_worktree(self) -> bool:
         from graphmind.index.worktrees import borrow_index
 
         return borrow_index(self.root, self.database, self._version)
@@ -161,7 +166,7 @@ class IndexManager:
                 self._read_catalog()
 
     def _read_catalog(self) -> None:
-        """Read the list of files, unless it is already current. The index must be attached."""
+        """Read the catalog, unless it is already current. The index's database must be open."""
         stamp = self.database.stamp()
         if stamp != self._stamp or not self._catalog.meta.generation:
             versions = self.database.connection.execute("SELECT version FROM graph.raw.meta").fetchall()
@@ -179,7 +184,9 @@ class IndexManager:
     def _find_changes(self, touched: set[str] | None) -> tuple[set[str], set[str]]:
         """Return the files that may have changed, and the files that are gone."""
         known = self._catalog.by_path
-        if touched is not None and all(path in known and _is_file_with_one_name(self.root / path) for path in touched):
+        if touched is not None and all(
+            path in known and _is_file_without_hard_links(self.root / path) for path in touched
+        ):
             return touched, set()
         stamps = self._walk().stamps
         maybe_changed = {path for path, stamp in stamps.items() if path not in known or known[path].stamp != stamp}
@@ -216,7 +223,7 @@ class IndexManager:
             yield connection
 
     def _updated_mirror(self) -> Mirror | None:
-        """Return a resident manager's in-memory copy of the index, brought up to date. The index must be attached."""
+        """Return a resident manager's in-memory copy of the index, brought up to date. The database must be open."""
         if self.resident and (self._mirror is None or self._mirror_stamp != self._stamp):
             from graphmind.store.mirror import Mirror
 
@@ -231,7 +238,8 @@ class IndexManager:
 def _identity_of(root: Path) -> tuple[str, int, int] | None:
     """Identify the folder that the path leads to now.
 
-    A watch cannot tell that. It follows its folder when the folder is moved, and gets no event when a parent is moved.
+    The file watcher cannot tell that the path leads elsewhere. It follows a folder that is moved, and gets no event
+    when a parent folder is moved.
     """
     try:
         status = os.stat(root)
@@ -240,7 +248,7 @@ def _identity_of(root: Path) -> tuple[str, int, int] | None:
     return os.path.realpath(root), status.st_dev, status.st_ino
 
 
-def _is_file_with_one_name(path: Path) -> bool:
+def _is_file_without_hard_links(path: Path) -> bool:
     """Say whether a path is a regular file without hard links. A write through another link sends no event."""
     try:
         return stat.S_ISREG((status := path.lstat()).st_mode) and status.st_nlink == 1

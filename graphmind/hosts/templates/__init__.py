@@ -1,4 +1,4 @@
-"""Fills in the templates in this folder, from which graphmind writes skills, guidance and pi's extension."""
+"""Fills in this folder's templates, which are the skill and guidance files for agents and the pi agent's extension."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-# A file that holds this text is graphmind's to update or remove.
+# graphmind updates or removes a file only while the file contains this text.
 MARK = "Written by `graphmind install`"
 
 _NOTICE = f"{MARK}. To keep your own edits, delete this line."
@@ -24,7 +24,7 @@ def fill_template(template: str, program: Sequence[str], hook: Sequence[str]) ->
 
 
 def programs_in(text: str) -> list[str]:
-    """Return the program that an installed copy of `pi.ts` runs. The other templates run none."""
+    """Return, as a list, the program that an installed copy of `pi.ts` runs. For other templates the list is empty."""
     return [json.loads(literal) for literal in re.findall(r'(?m)^const PROGRAM = \[("(?:[^"\\]|\\.)*")', text)]
 
 
