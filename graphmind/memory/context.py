@@ -33,7 +33,7 @@ class Context(CodeContext):
 
     @cached_property
     def project(self) -> str:
-        """Return the project that new records belong to. A question is limited to a project only if it names one."""
+        """Return the project that new records belong to. A search is limited to a project only if it names one."""
         return setting(str(self.root), "project") if self._project is None else self._project
 
     @property
@@ -52,7 +52,7 @@ class Context(CodeContext):
     def locator_without_index(self, paths: Iterable[str]) -> AnchorLocator:
         """Return a locator that parses only these files, for a caller that cannot wait for the index.
 
-        It reports code that has moved to any other file as gone.
+        If anchored code has moved to any other file, the locator reports that code as gone.
         """
         from graphmind.index.unindexed import parse_unindexed
 

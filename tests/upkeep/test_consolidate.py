@@ -191,7 +191,7 @@ def test_a_command_writes_lessons_and_gets_notes_as_data(project, tmp_path):
     assert len(json.loads(prompt.splitlines()[-1])) == 3 and "hunter2" not in prompt and "Unreviewed" not in prompt
     assert not list(tmp_path.rglob("pwned"))
     [lesson] = result["lessons"]
-    assert lesson["supersedes"] == [covered] and "2 sources left in force" in result["warnings"][0]
+    assert lesson["supersedes"] == [covered] and "2 sources not superseded" in result["warnings"][0]
     chunk = get(workspace, lesson["chunk_id"])["chunk"]
     assert chunk["text"].endswith("Agent action: Retry them.") and "priority:7" in chunk["tags"]
 

@@ -138,7 +138,7 @@ def test_an_archive_is_verified(aged):
             workspace.call("memory.unpurge", archive=path)
     for text in (good[:-20], '{"records": [{"record": {"fields": {"a": ' + "[" * 10**6):
         path.write_text(text, "utf-8")
-        with pytest.raises(archive.ArchiveError, match="not a whole"):
+        with pytest.raises(archive.ArchiveError, match="damaged or is not a purge archive"):
             workspace.call("memory.purge_archive", archive=path)
 
 

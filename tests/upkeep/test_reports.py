@@ -53,7 +53,7 @@ def test_audit_counts_by_tenant_and_project(cluttered):
     assert len(answer(cluttered, "memory.audit", tenant_id="default", format="json", max_tokens=450)) <= 1800
     for name in ("memory.audit", "memory.cleanup_plan"):
         assert "idle" in answer(cluttered, name, all=True) and "idle" not in answer(cluttered, name, SERVER)
-        with pytest.raises(UsageError, match="writes no report"):
+        with pytest.raises(UsageError, match="cannot write a report"):
             answer(cluttered, name, SERVER, output="a.py")
 
 

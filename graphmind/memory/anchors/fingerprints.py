@@ -1,7 +1,8 @@
 """Fingerprints a definition, to tell whether it has changed, and measures how similar two definitions are.
 
-A fingerprint ignores layout, comments and the definition's own name. Similarity compares bigrams, which are pairs of
-adjacent tokens. Both are stored in anchors, so their rules must not change without a migration.
+A fingerprint is a hash of a definition's tokens that ignores layout, comments and the definition's own name. Similarity
+compares bigrams, which are pairs of adjacent tokens. Anchors, which tie notes to code, store fingerprints and bigrams,
+so the rules for computing them must not change without a migration.
 """
 
 from __future__ import annotations
@@ -27,10 +28,10 @@ BIGRAM_SAMPLE_SIZE = 48
 
 _TOKEN = re.compile(r"""\w+|[^\w\s"'`,;()]""")
 _QUOTES = re.compile(r"""\\?["'`]""")
-# Formatters add and remove these tokens. The grouping that they express is still in the shape of the tree.
+# Formatters add and remove these tokens. The syntax tree still shows the grouping that they express.
 _LAYOUT = {",", ";", "(", ")", "\\", "empty_statement"}
 _STRING_PREFIX = re.compile(r"""^[a-zA-Z]{1,2}(?=["'])""")
-# This takes the place of the definition's name, so that a rename changes nothing.
+# This token replaces the definition's name, so that a rename changes neither the fingerprint nor the bigrams.
 _OWN_NAME = "\0"
 
 
@@ -48,7 +49,7 @@ class Source:
 
     @cached_property
     def members(self) -> dict[str, list[str]]:
-        """Map each owner's prefix, such as `Cart.`, to the names that it defines, in the order of the file."""
+        """Map each label prefix, such as `Cart.`, to the names defined under it, in the order of the file."""
         names_by_owner: dict[str, dict[str, None]] = {}
         for node in self.nodes:
             if node.parent:
@@ -65,7 +66,10 @@ class Source:
         return self._bigrams[node.id]
 
     def similarity(self, node: Node, size: int, sample: tuple[int, ...]) -> float:
-        """Estimate the Dice coefficient of a node's bigrams and a set of `size` bigrams, from a sample of that set."""
+        """Estimate how similar a node is to a stored definition, as the Dice coefficient of their bigrams.
+
+        `size` is the number of bigrams that the stored definition had, and `sample` holds some of those bigrams.
+        """
         bigrams = self.bigrams(node)
         common = min(len(bigrams), size * len(bigrams.intersection(sample)) / max(len(sample), 1))
         return 2 * common / max(size + len(bigrams), 1)
@@ -78,7 +82,7 @@ class Source:
         return self._fingerprints[node.id]
 
     @cached_property
-    def _root(self) -> tuple[SyntaxNode, bytes] | None:
+    def _parsed_tree(self) -> tuple[SyntaxNode, bytes] | None:
         if not self.file.language or "not parsed" in self.file.problem:
             return None
         from graphmind.languages.extract import parse_text
@@ -101,11 +105,12 @@ class Source:
             before = before.prev_named_sibling
         return first
 
-    def _own_nodes(self, definition: Node, root: SyntaxNode, first: int) -> list[SyntaxNode]:
-        """Return the syntax nodes that hold a definition's tokens.
+    def _search_roots(self, definition: Node, root: SyntaxNode, first: int) -> list[SyntaxNode]:
+        """Return the syntax nodes in which to look for a definition's tokens. `first` is its first row.
 
-        That is the whole tree, unless the definition is a member of a list. Other members on its lines are then left
-        out, since a formatter may move them to lines of their own.
+        Usually the result is just the root, and the caller selects by row. For a member of a list, such as an enum
+        variant, the result leaves out the other members on the same rows, because a formatter may move them to rows of
+        their own.
         """
         point = self._name_point(definition)
         member = root.descendant_for_point_range(point, point) if definition.parent else None
@@ -128,11 +133,11 @@ class Source:
 
     def _tokens(self, definition: Node) -> Iterator[str]:
         """Yield the tokens on a definition's lines, with brackets around each construct of several parts."""
-        if self._root is None:
+        if self._parsed_tree is None:
             return
-        root, source = self._root
+        root, source = self._parsed_tree
         first, last = self._first_row(definition, root), definition.line_end - 1
-        pending: list[SyntaxNode | str] = [*reversed(self._own_nodes(definition, root, first))]
+        pending: list[SyntaxNode | str] = [*reversed(self._search_roots(definition, root, first))]
         while pending:
             node = pending.pop()
             if isinstance(node, str):
@@ -140,7 +145,7 @@ class Source:
                 continue
             end, end_column = node.end_point
             if end_column == 0 and node.end_byte > node.start_byte:
-                # The node ends with a line break, so it has nothing on that row.
+                # The node ends with a line break, so it has no text on its last row.
                 end -= 1
             kind, children = node.type, node.children
             if node.start_point[0] < first or end > last or node is root:
@@ -169,9 +174,9 @@ def _leaf_tokens(kind: str, text: str) -> list[str]:
         return (text.lower() if kind in ("integer", "float", "number") else text).split()
     if kind == "string":
         text = _STRING_PREFIX.sub(lambda prefix: prefix[0].lower().removeprefix("u"), text)
-    # A docstring is indented with its function, and a long string may be split in two.
-    loose = "\n" in text or text.endswith(('"""', "'''")) or kind == "concatenated_string"
-    return ['"', *_QUOTES.sub("", text).split(None if loose else " ")]
+    # Spacing is ignored in these strings, because a formatter may indent a docstring or split a long string in two.
+    ignore_spacing = "\n" in text or text.endswith(('"""', "'''")) or kind == "concatenated_string"
+    return ['"', *_QUOTES.sub("", text).split(None if ignore_spacing else " ")]
 
 
 def _words(text: bytes) -> list[str]:
@@ -179,7 +184,7 @@ def _words(text: bytes) -> list[str]:
 
 
 def _parts(node: SyntaxNode, children: list[SyntaxNode], source: bytes) -> list[SyntaxNode | str]:
-    """Return the children and loose words that make up a node, in brackets if there are several."""
+    """Return a node's children and any words between them. Several parts are enclosed in brackets."""
     kind, offset = node.type, node.start_byte
     braces = ("{", "}") if "block" in kind or "compound" in kind else ()
     parts: list[SyntaxNode | str] = []

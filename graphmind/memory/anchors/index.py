@@ -1,6 +1,7 @@
 """Finds the notes that are anchored to some code, without locating every anchor in the memory.
 
-An anchor holds one or more captures. Each describes the anchored code, and where it was, at one time.
+An anchor ties a note to code, and holds one or more captures. A capture records what the code looked like and where it
+was at one time.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ from graphmind.memory.store import RecordCache
 from graphmind.store.graph import Catalog
 from graphmind.store.schema import Node
 
-# A place is a path and a definition's label. The empty label stands for the lines outside any definition.
+# A place is a path and a definition's label, such as `Cart.total`. The empty label stands for the lines outside any
+# definition.
 Place = tuple[str, str]
 
 
@@ -36,9 +38,9 @@ class _MissingLabels(NamedTuple):
 
 
 class AnchorIndex(RecordCache):
-    """Indexes notes by every place at which their anchors have been captured.
+    """Indexes notes by every place that their captures record.
 
-    Entries are only ever added, so each one is checked against its record when it is used.
+    Entries are never removed, so a lookup checks each entry against the current record.
     """
 
     def __init__(self, index_manager: IndexManager) -> None:
@@ -107,7 +109,7 @@ class AnchorIndex(RecordCache):
         return sorted(notes, key=sort_key)
 
     def notes_named(self, names: set[str]) -> set[str]:
-        """Return the ids of the notes captured on or inside a definition with one of these case-folded names."""
+        """Return the ids of the notes anchored to or inside a definition with one of these case-folded names."""
         note_ids = set()
         for record in self._records({note_id for name in names for note_id in self._ids_by_name.get(name, ())}):
             captures = (capture for anchor in record.anchors for capture in anchor.captures)
@@ -116,7 +118,7 @@ class AnchorIndex(RecordCache):
         return note_ids
 
     def notes_in_files(self, paths: Iterable[str]) -> set[str]:
-        """Return the ids of the notes that have been captured in these files."""
+        """Return the ids of the notes that have a capture in one of these files."""
         note_ids: set[str] = set()
         for path in paths:
             note_ids.update(*self._ids_by_place.get(path, {}).values())
@@ -126,7 +128,7 @@ class AnchorIndex(RecordCache):
         return filter(None, map(self.store.records.get, record_ids))
 
     def _displaced_notes(self, code: Code) -> set[str]:
-        """Return the ids of the notes captured at a place that no longer exists. Their code may now be anywhere."""
+        """Return the ids of the notes with a capture whose place no longer exists. Their code may now be anywhere."""
         if self._displaced_catalog is not code.graph.catalog:
             self._update_missing_labels(code)
             self._displaced_ids = set()
@@ -136,7 +138,7 @@ class AnchorIndex(RecordCache):
         return self._displaced_ids
 
     def _update_missing_labels(self, code: Code) -> None:
-        """Work out the missing labels again for each file that has changed since that was last done."""
+        """Recompute the missing labels of each file that has changed since the last call."""
         catalog = code.graph.catalog
         outdated: dict[str, int] = {}
         for path in self._ids_by_place:
@@ -159,6 +161,6 @@ def _label_names(capture: CodeCapture) -> list[str]:
 
 
 def _occurs_in(capture: CodeCapture, texts: Iterable[str]) -> bool:
-    """Return whether one of the texts contains a definition's rare words, or the first words of some lines."""
+    """Return whether one of the texts contains a captured definition's rare words, or captured lines' first words."""
     words = capture.rare_words if capture.kind else capture.text.split()[:4]
     return bool(words) and any(all(word in text for word in words) for text in texts)

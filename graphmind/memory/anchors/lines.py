@@ -1,6 +1,7 @@
 """Captures a range of lines, and finds it again after its file was edited. Whitespace and wrapping are ignored.
 
-A capture is an anchor's stored description of some code. Its neighbours are the non-blank lines just above and below.
+A capture is an anchor's stored description of some code. The neighbours of a range are the nearest non-blank lines
+above and below it.
 """
 
 from __future__ import annotations
@@ -24,17 +25,18 @@ from graphmind.store.schema import Node
 # A capture stores at most this many characters of its lines.
 MAX_TEXT_CHARS = 20_000
 
-# A shorter text occurs by chance, so it is recognised only in its old definition or beside an old neighbour.
+# Text shorter than this can recur by chance, so it matches only in its old definition or beside an old neighbour.
 _MIN_DISTINCTIVE_CHARS = 20
-# Edited lines that kept one neighbouring line need this similarity, in percent. With both neighbours they need none.
+# Edited lines with one unchanged neighbour must be this similar to the old text, in percent. If both neighbours are
+# unchanged, any text matches.
 _MIN_EDITED_SIMILARITY = 60
-# When edited lines compete, each unchanged neighbour is worth this many points of similarity.
+# When several edited spans could match, each unchanged neighbour is worth this many points of similarity.
 _NEIGHBOUR_BONUS = 30
 # To bound the work, at most this many copies of a text in one file are considered.
 _MAX_OCCURRENCES = 100
 # Edited lines outside any definition are searched for up to this many lines away from their old place.
 _SEARCH_RADIUS = 2000
-# This many of the longest words select the other files to search.
+# Another file is searched only if it contains this many of the captured text's longest words.
 _SEARCH_WORD_COUNT = 4
 
 _LAYOUT = re.compile(r"[^\S\n]+|[,;\\]")
@@ -48,7 +50,7 @@ Span = tuple[int, int]
 class _NormalizedFile(NamedTuple):
     lines: list[str]
     text: str  # This is all the lines, joined with nothing between them.
-    starts: list[int]  # These are the offsets of the lines in `text`, followed by its length.
+    starts: list[int]  # These are the offsets of the lines in `text`, followed by `len(text)`.
 
 
 def _normalize_lines(text: str) -> list[str]:
@@ -83,7 +85,7 @@ def capture_lines(source: Source, first: int, last: int) -> CodeCapture:
 
 
 def capture_lines_with_definition(code: Code, source: Source, first: int, last: int) -> CodeCapture:
-    """Capture lines together with their enclosing definition and their copies in other files. This needs searches."""
+    """Capture lines, their enclosing definition and their copies in other files. This searches the workspace."""
     capture, node = capture_lines(source, first, last), symbol_at(source.nodes, first)
     copies = {_path_hash(other) for other, _ in _find_in_other_files(code, capture)}
     enclosing = definitions.capture_definition(code, node) if node else None
@@ -91,6 +93,7 @@ def capture_lines_with_definition(code: Code, source: Source, first: int, last: 
 
 
 def locate(code: Code, anchor: Anchor) -> Location:
+    """Return where an anchor's lines are now, and whether they are intact, moved, changed or gone."""
     original = anchor.original
     for capture in anchor.newest_first:
         file = code.file(capture.path)
@@ -116,7 +119,7 @@ def needs_new_capture(code: Code, anchor: Anchor, location: Location) -> bool:
 
 
 def _location(original: CodeCapture, matched: CodeCapture | None, source: Source, span: Span) -> Location:
-    """Return the location of lines that were found. `matched` is the capture whose text they have, if there is one."""
+    """Return the location of a span. `matched` is the capture with the span's text, or None if the text was edited."""
     if matched is None or _normalize(matched.text) != _normalize(original.text):
         state = CHANGED
     else:
@@ -153,7 +156,7 @@ def _find_unchanged(source: Source, capture: CodeCapture) -> Span | None:
         return same_label, _count_same_neighbours(source, capture, span), -abs(span[0] - capture.line), span
 
     same_label, same_neighbours, _, best = max(map(rating, spans))
-    # If there are fewer copies of the text than before, the captured one may be the one that was removed.
+    # If the file has fewer copies of the text than before, the captured copy itself may have been removed.
     if len(spans) <= capture.copy_count:
         return best if same_label and same_neighbours == 2 else None
     return best if same_label or same_neighbours or len(capture.text.strip()) >= _MIN_DISTINCTIVE_CHARS else None
@@ -178,12 +181,15 @@ def _find_rewrapped(source: Source, capture: CodeCapture) -> Span | None:
         return span
     # If the number of lines is the same, nothing was wrapped, and different brackets mean different code.
     fills_its_lines = starts[last] - starts[first - 1] == len(wanted)
-    has_new_height = last - first != capture.line_end - capture.line
-    return span if fills_its_lines and has_new_height and not capture.copy_count else None
+    line_count_changed = last - first != capture.line_end - capture.line
+    return span if fills_its_lines and line_count_changed and not capture.copy_count else None
 
 
 def _find_edited(source: Source, capture: CodeCapture) -> Span | None:
-    """Return the lines of the old definition that lie between the old neighbours, or are similar and beside one."""
+    """Return the edited form of the captured lines, searching their old definition or the area around them.
+
+    A span qualifies if it has both old neighbours, or if it has one old neighbour and a similar text.
+    """
     from rapidfuzz import fuzz
 
     definition = _enclosing_definition(source, capture)
@@ -210,7 +216,10 @@ def _find_edited(source: Source, capture: CodeCapture) -> Span | None:
 
 
 def _find_in_other_files(code: Code, capture: CodeCapture) -> list[tuple[Source, Span]]:
-    """Return the copies of the text in other files that also have its surroundings. The text alone proves nothing."""
+    """Return the copies of the captured text in other files.
+
+    Equal text can occur by chance, so a copy also needs both old neighbours, or one of them and the old label.
+    """
     words = sorted({*_WORD.findall(capture.text), capture.name} - {""}, key=lambda word: (-len(word), word))
     copies = []
     for source in code.sources_containing(words[:_SEARCH_WORD_COUNT]) or ():

@@ -1,4 +1,7 @@
-"""Finds where the code of an anchor is now, each time that its record is read."""
+"""Finds where the code of an anchor is now, each time that its record is read.
+
+An anchor ties a record to code. Its captures describe that code and the places where it has been found.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,8 @@ from graphmind.memory.anchors.create import recapture
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.store import RecordStore
 
-# An anchor remembers this many later places of its code, which is enough for a few branches that disagree.
+# An anchor keeps this many captures besides its original. That covers a few git branches that each have the code in a
+# different place.
 _MAX_LATER_CAPTURES = 4
 
 
@@ -23,7 +27,7 @@ class AnchorLocator:
     def __init__(self, code: Code, store: RecordStore) -> None:
         self.code, self._store = code, store
         self._locations: dict[Anchor, Location] = {}
-        # For each record's id, this maps an anchor to the version of it that `save` will store.
+        # For each record's id, this maps each stored anchor to the updated anchor that `save` will write.
         self._updates: dict[str, dict[Anchor, Anchor]] = {}
 
     def locate(self, record: Record, anchor: Anchor) -> Location:
@@ -45,7 +49,7 @@ class AnchorLocator:
         return [self.locate(record, anchor) for anchor in record.anchors]
 
     def save(self) -> None:
-        """Store the new captures. They only help later searches, so this neither waits for a lock nor raises."""
+        """Store the new captures. They only help later searches, so this method never waits for a lock or raises."""
         if not self._updates:
             return
         with suppress(GraphmindError, OSError), self._store.transaction("", "graphmind", wait=False) as transaction:

@@ -1,7 +1,8 @@
-"""Finds an anchored definition that is no longer in its old file under its old label.
+"""Finds an anchored definition that is no longer in its old file under its old label, such as `Cart.total`.
 
-The anchor's captures describe the definition as it was. The more a candidate has kept of the old name and surroundings,
-the less similar its body needs to be. The best candidate is accepted only if it is clearly better than all the others.
+An anchor's captures describe the definition as it was. A candidate with the old name and surroundings needs a less
+similar body than a candidate without them. The best candidate is accepted only if it clearly beats all the others.
+Look-alikes, which are similar definitions that already existed at the time of the capture, are never accepted.
 """
 
 from __future__ import annotations
@@ -32,21 +33,21 @@ from graphmind.memory.anchors.fingerprints import Source
 from graphmind.memory.records import CodeCapture
 from graphmind.store.schema import Node
 
-# The best candidate must lead every other by this much.
+# The best candidate must score this much higher than every other candidate.
 _MARGIN = 0.1
 # Each unchanged feature, such as the name or the file, adds this to a score. The bonus exceeds the margin, so a single
 # feature can decide between candidates.
 _FEATURE_BONUS = 0.15
 # With fewer bigrams (pairs of adjacent tokens) than this, unrelated definitions have similar bodies by chance.
 _SMALL_BIGRAM_COUNT = 16
-# With fewer than this, they even have identical bodies by chance.
+# With fewer bigrams than this, unrelated definitions even have identical bodies by chance.
 _TINY_BIGRAM_COUNT = 6
 
 _NAME_PART = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 
 
 def find_moved(code: Code, captures: Sequence[CodeCapture]) -> Node | None:
-    """Return the definition that clearly matches one of an anchor's captures. They are tried in their order."""
+    """Return the definition that clearly matches one of an anchor's captures, trying the captures in order."""
     paths = list(dict.fromkeys(capture.path for capture in captures))
     for capture in captures:
         candidates = find_candidates(code, capture, paths, code.sources_containing(capture.rare_words) or ())
@@ -87,7 +88,7 @@ class _CandidateScorer:
         file = code.file(capture.path)
         self._scope_is_gone = file is None or (bool(self._owner) and self._owner not in code.source(file).members)
         self._name_is_unique = sum(node.name == capture.name for node in candidates) == 1
-        # If a look-alike is missing from its place, it may have moved too, and could then pass for the definition.
+        # A look-alike that is missing from its place may have moved too, and could be mistaken for the definition.
         self._lookalike_is_missing = sum(node.label == capture.label for node in candidates) < capture.label_count
         copies = (node for node in lookalikes if similarity_to(code, capture, node) >= VERY_HIGH)
         self._body_is_ambiguous = capture.copy_count > 0 and (
@@ -121,7 +122,7 @@ class _CandidateScorer:
         return _Match(node, similarity, threshold, similarity + sum(unchanged_features) * _FEATURE_BONUS)
 
     def _sibling_overlap(self, source: Source, node: Node) -> float:
-        """Estimate the Jaccard similarity of the names beside the captured definition and beside a candidate."""
+        """Estimate the Jaccard similarity of the captured definition's sibling names and a candidate's."""
         old, new = set(self._capture.siblings), set(sibling_names(source, node)) - {node.name}
         sample = sample_names(old | new)
         return sum(name in old and name in new for name in sample) / max(len(sample), 1)
@@ -135,11 +136,11 @@ class _CandidateScorer:
             return False
         if owner and owner == self._owner and capture.label_count == 1:
             return True
-        is_still_alone = not capture.siblings and same_stem and len(sibling_names(source, node)) == 1
-        return (has_old_siblings or is_still_alone) and bool(owner) == bool(self._owner)
+        still_has_no_siblings = not capture.siblings and same_stem and len(sibling_names(source, node)) == 1
+        return (has_old_siblings or still_has_no_siblings) and bool(owner) == bool(self._owner)
 
     def _is_in_base_or_subclass(self, source: Source, node: Node) -> bool:
-        """Return whether the header of the candidate's class names the old class, or the other way round."""
+        """Return whether the candidate's class is a base class or a subclass of the old class, going by headers."""
         file = self._code.file(self._capture.path)
         if file is None:
             return False
@@ -154,7 +155,7 @@ class _CandidateScorer:
         if node.label == self._capture.label:
             if not self._is_small:
                 return LOW
-            # A small top-level name such as `logger` may be defined in every file.
+            # A short top-level definition, such as that of `logger`, may be repeated in every file.
             return MEDIUM if self._capture.label_count == 1 or self._owner else IMPOSSIBLE
         if self._is_small:
             return IDENTICAL if (self._name_is_unique or same_file) and not self._body_is_ambiguous else IMPOSSIBLE

@@ -9,10 +9,12 @@ from graphmind.memory.anchors.locator import AnchorLocator
 from graphmind.store.graph import Graph
 from graphmind.store.schema import RESOLVED, Edge, Node
 
-# These are the levels of proximity. A neighbour is the code's parent, or a definition that an edge joins it to.
+# These are the levels of proximity. A symbol's neighbours are its parent and the definitions that share an edge with
+# it, such as its callers.
 SAME_SYMBOL, NEIGHBOUR, SAME_FILE = 1.0, 0.5, 0.25
 
-# A much-used symbol has thousands of neighbours, and looking at all of them would slow every search for it.
+# A much-used symbol has thousands of neighbours, and looking at all of them would slow down each search for that
+# symbol.
 _MAX_NEIGHBOURS = 200
 
 

@@ -1,4 +1,7 @@
-"""Says whether the code under some records has changed, by reading their files. It never waits for the index."""
+"""Checks whether the code that some records are anchored to has changed.
+
+It reads the files directly, so it never waits for the index.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,8 @@ from graphmind.memory.context import Context
 from graphmind.memory.records import Anchor, Record
 from graphmind.render.untrusted import one_line
 
-# Only this much changed code is parsed, so that a session starts quickly. For any further file, the remark names the
-# file instead of the changed definition.
+# Only this much changed code is parsed, so that a session starts quickly. Past this limit, a change is reported by
+# its file rather than by its definition.
 MAX_PARSED_BYTES = 400_000
 
 
@@ -43,7 +46,7 @@ class CodeChanges:
         return self._locator.locate(record, anchor)
 
     def remark(self, *records: Record) -> str:
-        """Return a remark that names up to three changes to these records' code, or an empty string if none."""
+        """Return a remark that names up to three changes to these records' code, or "" if nothing changed."""
         locations = (self.locate(record, anchor) for record in records for anchor in record.anchors)
         changes = dict.fromkeys(_change_text(location) for location in locations if location.state in (CHANGED, GONE))
         return f" (since then: {one_line(', '.join(islice(changes, 3)))})" if changes else ""

@@ -33,7 +33,8 @@ class MemoryMdOptions:
     explain_output: str | None = None
     max_explained: int | None = None
     max_tokens: int | None = DEFAULT_TOKENS  # None lifts the budget.
-    # These say how many takeaways of each scope are shown. Other tenants' are considered only if their limit is set.
+    # These limit the takeaways from the project, from the rest of its tenant (the owner of a set of records), and from
+    # other tenants. Other tenants are considered only if `cross_tenant_limit` is set.
     project_limit: int = 10
     tenant_limit: int = 2
     cross_tenant_limit: int | None = None
@@ -48,7 +49,9 @@ class MemoryMdResult(Paged):
 
 
 def memory_md_text(result: MemoryMdResult) -> list[str]:
-    explained = f", and why to {result['explain_output']}" if "explain_output" in result else ""
+    explained = (
+        f", and the reasons for choosing them to {result['explain_output']}" if "explain_output" in result else ""
+    )
     return [f"wrote {pluralize(result['takeaways'], 'takeaway')} to {result['output']}{explained}"]
 
 

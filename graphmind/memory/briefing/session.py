@@ -25,7 +25,7 @@ from graphmind.render.budget import Items, Paged
 from graphmind.render.sections import in_sections
 from graphmind.render.untrusted import frame_as_data, one_line
 
-# This is just under 8,000 characters, which every host passes on without cutting.
+# This is just under 8,000 characters, which every agent host, such as Claude Code, accepts without truncating.
 BRIEF_TOKENS = 1950
 GUIDANCE = """\
 graphmind keeps a graph of this codebase and a memory of earlier sessions. Use its MCP tools, or `graphmind --help`.
@@ -41,8 +41,8 @@ _TITLES = {
     "changed": "Changed since it was noted",
     "last_session": "Last session",
 }
-# When not everything fits, these sections get this much of the budget, relative to 1 for the others.
-_BUDGET_SHARES = {"facts": 3, "trails": 0.5}
+# When not everything fits, the budget is split between the sections by weight. Sections not listed here weigh 1.
+_SECTION_WEIGHTS = {"facts": 3, "trails": 0.5}
 
 
 class Briefing(Paged):
@@ -65,16 +65,16 @@ def briefing_text(result: Briefing) -> list[str]:
 # A section considers at most this many records, which is more than can fit. The limit bounds the files to be read.
 _MAX_ENTRIES, _MAX_FACTS, _MAX_TRAILS = 10, 100, 3
 
-# This many of the newest other notes are checked for changed code.
+# Besides the records that the sections list, this many of the newest notes are checked for changed code.
 _MAX_CHECKED_NOTES = 300
 
 # At most this many earlier sessions are summarised at once, so that the briefing stays quick.
 _MAX_UNSAVED_SESSIONS = 10
 
-# A task is checked for changed code by its first step and this many of its last.
+# To see whether a task's code has changed, its first step and this many of its latest steps are checked.
 _LATEST_STEPS = 10
 
-# The last session's lists show this many items each.
+# Each list in the summary of the last session shows at most this many items.
 _MAX_SUMMARY_ITEMS = 6
 
 # Below this budget the guidance is left out, because the stored records matter more than advice on the tools.
@@ -85,7 +85,7 @@ def session_briefing(
     context: Context, session: str | None, project: str, max_tokens: int | None, offset: int
 ) -> Items[Briefing]:
     """Return the briefing for a session. The summaries of earlier sessions are stored first."""
-    # Some hosts never say that a session has ended.
+    # Earlier sessions are summarised here because some hosts never report that a session has ended.
     with suppress(GraphmindError, OSError):
         unsaved = [other for other in context.activity.unsaved() if other != session]
         save_sessions(context, unsaved[:_MAX_UNSAVED_SESSIONS], wait=False)
@@ -100,11 +100,11 @@ def session_briefing(
         return {"guidance": guidance, "sections": shown, "counts": counts}
 
     ordered = {name: sections[name] for name in _TITLES}
-    return in_sections(ordered, build, _BUDGET_SHARES, exit_code=0, tokens=BRIEF_TOKENS)
+    return in_sections(ordered, build, _SECTION_WEIGHTS, exit_code=0, tokens=BRIEF_TOKENS)
 
 
 def _memory_sections(context: Context, project: str | None) -> tuple[dict[str, list[str]], dict[str, int]]:
-    """Return the lines of each section that comes from the memory, and how many records each section has in all."""
+    """Return the lines of each section that comes from the memory, and each section's total number of records."""
     store, tenant, now = context.store, context.tenant, now_ms()
 
     def in_project(record: Record) -> bool:
@@ -179,7 +179,7 @@ def _trail_text(record: Record, changes: CodeChanges) -> str:
 
 
 def _summary_lines(context: Context, summary: Summary) -> Iterator[str]:
-    def is_newer(path: str) -> bool:
+    def changed_since_session(path: str) -> bool:
         try:
             return os.lstat(context.root / path).st_mtime * 1000 > summary.last_ms + 1
         except (OSError, ValueError):
@@ -187,7 +187,7 @@ def _summary_lines(context: Context, summary: Summary) -> Iterator[str]:
 
     touched = dict.fromkeys([*summary.files_edited, *(path for path, _ in summary.symbols)])
     lists = {
-        "Its files that have changed since": list(filter(is_newer, touched)),
+        "Its files that have changed since": list(filter(changed_since_session, touched)),
         TITLES["files_edited"]: summary.files_edited,
         TITLES["questions"]: summary.questions,
         TITLES["symbols"]: list(map(symbol_text, summary.symbols)),

@@ -1,4 +1,8 @@
-"""Decides which tenants a caller may reach, and refuses the actions that only a person may take."""
+"""Decides which tenants a caller may reach, and refuses the actions that only a person may take.
+
+A tenant owns a separate set of records. A caller with `allow_outside` set is taken to be a person, who uses the command
+line or the Python API. Any other call came through a server.
+"""
 
 from __future__ import annotations
 
@@ -22,24 +26,27 @@ def require_person(context: Context, action: str) -> None:
 
 
 def selected_tenant(context: Context, tenant_id: str | None, *, all_tenants: bool = False) -> str | None:
-    """Return the tenant that a call is limited to, or None for all. A person who has selected no tenant gets all."""
+    """Return the tenant that a call is limited to, or None if the call covers all tenants.
+
+    A call by a person who has not selected a tenant covers all tenants.
+    """
     if all_tenants:
-        require_person(context, "carrying every tenant")
+        require_person(context, "exporting or importing every tenant")
         return None
     is_selected = tenant_id or setting(str(context.root), "tenant") or not context.caller.allow_outside
     return context.tenant if is_selected else None
 
 
 def larger_tenants(context: Context, records: Iterable[Record]) -> dict[str, int]:
-    """Count the records of each tenant that has more of them than the selected tenant.
+    """Return the record count of each tenant that has more records than the selected tenant.
 
-    An export or a snapshot does not say which tenant was selected. Without a warning, a person who has selected another
-    tenant could think that their records are lost.
+    The counts are for a warning after an import or a restore. The records may have gone to a tenant that is not
+    selected, and without the warning a person could think that they were lost.
     """
     counts = Counter(record.tenant for record in records if context.caller.allow_outside)
     return {name: count for name, count in counts.most_common(_MAX_NAMED_TENANTS) if count > counts[context.tenant]}
 
 
 def larger_tenant_warnings(tenants: Mapping[str, int]) -> list[str]:
-    advice = "to see that, give --tenant-id, or select it with `graphmind init --tenant-id`"
+    advice = "to see its records, give --tenant-id, or select the tenant with `graphmind init --tenant-id`"
     return [f"the tenant {name!r:.80} has {pluralize(count, 'record')}; {advice}" for name, count in tenants.items()]

@@ -1,4 +1,7 @@
-"""Drops imported records whose text is already stored. Texts are compared because another system's ids differ."""
+"""Drops imported records whose text is already stored.
+
+Records from another system have different ids, so duplicates can only be recognised by their text.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,8 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.records import Record
 from graphmind.memory.text.duplicates import comparable_text, find_duplicates
 
-# A fuzzy import compares every pair of texts, so a larger one is refused rather than left to run for minutes.
+# A fuzzy import compares every pair of texts, so with more pairs than this it is refused rather than left to run for
+# minutes.
 MAX_COMPARISONS = 100_000_000
 
 # A cheap first pass compares only this many characters of each text, which rules out most pairs.
@@ -21,7 +25,8 @@ def drop_duplicates(
 ) -> list[Record]:
     """Return the incoming records whose text their project does not have yet.
 
-    Where incoming records repeat each other, a current one is preferred, and then the newest.
+    With a `threshold`, texts at least that similar count as duplicates too. If several incoming records have the same
+    text, a current record is preferred to an expired or superseded one, and then the newest is preferred.
     """
     texts: dict[str, dict[str, Record]] = defaultdict(dict)
     for record in stored:

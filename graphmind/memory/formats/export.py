@@ -1,6 +1,6 @@
-"""Selects the records for an export, and writes them in one of four formats.
+"""Selects the records for an export, and writes them to a file or a folder.
 
-Those are JSON Lines, the Open Memory Format (OMF), Markdown and an Obsidian vault.
+The formats are JSON Lines (`lines`), the Open Memory Format (OMF), Markdown and an Obsidian vault.
 """
 
 from __future__ import annotations
@@ -29,8 +29,8 @@ from graphmind.memory.tasks.model import DIGEST
 from graphmind.render.budget import Paged, pluralize
 from graphmind.state.workspace_root import FOLDER
 
-_MARKDOWN_MARK = "<!-- Written by graphmind, and written over by its next export. -->"
-_EXPORT_MARKERS = {"omf": '"app": "graphmind"', "markdown": _MARKDOWN_MARK}
+_MARKDOWN_MARKER = "<!-- Written by graphmind, and written over by its next export. -->"
+_EXPORT_MARKERS = {"omf": '"app": "graphmind"', "markdown": _MARKDOWN_MARKER}
 
 
 class ExportResult(Paged):
@@ -40,7 +40,7 @@ class ExportResult(Paged):
     other_tenants: NotRequired[int]  # This counts the records that were left out.
     withheld: NotRequired[str]  # This says which private data was left out.
     files: NotRequired[int]
-    kept: NotRequired[list[str]]  # These are the user's files that stand where a page would have gone.
+    kept: NotRequired[list[str]]  # These vault pages were not overwritten, because the user wrote or edited them.
     text: NotRequired[str]  # This is the export itself, when the file is `-`.
 
 
@@ -49,7 +49,7 @@ def export_text(result: ExportResult) -> list[str]:
         return [result["text"].removesuffix("\n")]
     lines = [f"wrote {pluralize(result['records'], 'record')} to {result['path']}"]
     if others := result.get("other_tenants"):
-        lines.append(f"{pluralize(others, 'record')} of other tenants left out; --all-tenants takes them too")
+        lines.append(f"{pluralize(others, 'record')} of other tenants left out; --all-tenants includes them")
     if "withheld" in result:
         lines.append(result["withheld"])
     return [*lines, *(f"left as it is, since it has been edited: {name}" for name in result.get("kept", ()))]
@@ -166,7 +166,10 @@ def _readable_records(records: list[Record], wanted: ExportFilter) -> list[Recor
 
 
 def _omf_records(records: list[Record], wanted: ExportFilter, now: int) -> list[Record]:
-    """Return the records that OMF can carry. Another system would take an unconfirmed fact for a true one."""
+    """Return the records that OMF can carry.
+
+    Unconfirmed facts are left out, because another system would treat them as true.
+    """
     statuses = {"final", "draft", "confirmed"}
     if wanted.include_superseded:
         statuses.add("superseded")
@@ -180,7 +183,8 @@ def _omit_private(records: list[Record], include_private: bool) -> tuple[list[Re
     """Return the records without private data, and a sentence that says what was left out, if anything was."""
     if include_private:
         return records, ""
-    # A claim check also records a query, but it is exported because its task would be incomplete without it.
+    # Records of searches and prompts are private. The exception is an artifact (a step of a task) that records a query,
+    # because the task would be incomplete without that step.
     public = [record for record in records if record.kind == ARTIFACT or not is_query_record(record)]
     shared = list(map(redact_for_sharing, public))
     omissions = []
@@ -213,7 +217,7 @@ def _encode(context: Context, format_: str, records: list[Record], now: int) -> 
         document = omf.build_document((omf.build_item(record, now) for record in records), now)
         return msgspec.json.format(msgspec.json.encode(document)), b"\n"
     page = markdown.render_page(f"Memory of {context.root.name}", records, lambda record: _locate(context, record), now)
-    return f"{_MARKDOWN_MARK}\n".encode(), *(f"\n{paragraph}\n".encode() for paragraph in page)
+    return f"{_MARKDOWN_MARKER}\n".encode(), *(f"\n{paragraph}\n".encode() for paragraph in page)
 
 
 def _destination(context: Context, name: str, format_: str, *, force: bool) -> Path:
@@ -241,7 +245,7 @@ def _destination(context: Context, name: str, format_: str, *, force: bool) -> P
 
 
 def _check_overwrite(context: Context, path: str, name: str, format_: str) -> None:
-    """Raise a `UsageError` unless the file is an earlier export that holds nothing that the memory lacks."""
+    """Raise a `UsageError` unless the file is an earlier export that can be overwritten without losing a record."""
     from graphmind.memory.formats import jsonl
     from graphmind.memory.formats.merge import count_unmerged
 
@@ -252,7 +256,9 @@ def _check_overwrite(context: Context, path: str, name: str, format_: str) -> No
             try:
                 lacking = count_unmerged(context.store, jsonl.read_records(file, name))
             except UsageError as error:
-                raise UsageError(f"{error}; mend and import it first, or add --force to write over it") from None
+                raise UsageError(
+                    f"{error}; fix the file and import it first, or add --force to write over it"
+                ) from None
             if lacking:
                 problem = f"{name} has {pluralize(lacking, 'record')} that this memory lacks or has an older version of"
                 raise UsageError(f"{problem}; `memory import` it first, or add --force to write over it")

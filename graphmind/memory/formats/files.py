@@ -20,7 +20,7 @@ NATIVE, OMF, MEMOIR, PALACE = "graphmind", "omf", "pi-memoir", "mpg"
 
 
 def from_current_folder(context: Context, name: str) -> str:
-    """Join a relative path to the caller's current folder, if that is in the workspace."""
+    """Join a relative path to the caller's current folder, if that folder is in the workspace."""
     is_plain = not name.startswith("~") and "\0" not in name and "\\" not in name
     return os.path.join(context.folder, name) if is_plain else name
 
@@ -60,9 +60,10 @@ def input_path(context: Context, name: str) -> Path:
 
 
 def detect_format(file: TextIO) -> str | None:
-    """Return a file's format, or None if it is unknown.
+    """Return a file's format, or None if the format is unknown.
 
-    The first key that only one format has decides it, so that a damaged file still gets its own reader's error message.
+    The format is recognised by the first JSON key that is unique to it. The file is not parsed, so a damaged file still
+    reaches the right reader, which can then report the error.
     """
     start = file.read(100_000)
     file.seek(0)

@@ -1,4 +1,7 @@
-"""Writes the reports and pages that a user asks for. It never replaces somebody else's file or an edited page."""
+"""Writes the reports and pages that a user asks for.
+
+Each file starts with a marker, so that graphmind never replaces a file that it did not write, or an edited page.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +50,10 @@ def _is_replaceable(path: Path) -> bool:
 
 
 def _marker(body: str) -> str:
-    """Return a page's first line, which holds its checksum. Whitespace is ignored, since editors and git change it."""
+    """Return the marker line for a page, with a checksum of the page's body.
+
+    The checksum ignores whitespace, because editors and git change whitespace.
+    """
     return _MARKER.format(zlib.crc32("".join(body.split()).encode()))
 
 

@@ -17,9 +17,9 @@ _COUNT_LABELS = {
     "filtered": "archived and left out",
 }
 _OMISSIONS = {
-    "erased": "left out, having been erased here; --revive takes them too",
+    "erased": "left out, having been erased here; --revive imports them too",
     "other_tenants": "of other tenants left out",
-    "policies": "of policy left out, which only a person can set",
+    "policies": "left out, because only a person can import a policy",
 }
 
 
@@ -32,7 +32,7 @@ def import_text(result: Mapping[str, Any]) -> list[str]:
         if result.get(key):
             lines.append(f"{pluralize(result[key], 'record')} {reason}")
     for id_ in result.get("conflicts", ()):
-        lines.append(f"one record had two texts; the other is [{id_[-SHORT_ID:]}], #conflict")
+        lines.append(f"one record had two texts; the second text is now [{id_[-SHORT_ID:]}], #conflict")
     for new_name, old_name in result.get("renamed", {}).items():
-        lines.append(f"two stashes were named {old_name}; the older is {new_name}")
+        lines.append(f"two stashes were named {old_name}; the older is now {new_name}")
     return lines + larger_tenant_warnings(result.get("unselected_tenants", {}))

@@ -29,7 +29,7 @@ from graphmind.memory.store import Transaction
 from graphmind.store.database import is_duckdb_file
 from graphmind.store.journal import Entry
 
-# A result lists at most this many conflicts and renamed stashes (named search results), because it is not paged.
+# The result has no further pages, so it lists at most this many conflicts and renamed stashes (saved search results).
 _MAX_LISTED = 20
 
 
@@ -37,11 +37,11 @@ _MAX_LISTED = 20
 class ImportOptions:
     author: str | None
     dry_run: bool
-    # These apply to graphmind's own exports.
+    # The next options apply to graphmind's own exports.
     tenant_id: str | None = None
     all_tenants: bool = False
     revive: bool = False
-    # These apply to texts from other systems.
+    # The next options apply to texts from other systems.
     include_archived: bool = True
     fuzzy_threshold: float | None = None
 
@@ -56,7 +56,7 @@ class ImportOptions:
 
 
 def require_format(file: TextIO, name: str) -> str:
-    """Return the format of a file, or raise a `UsageError` if it has none that can be imported."""
+    """Return the format of a file, or raise a `UsageError` if the format is unknown."""
     if format_ := files.detect_format(file):
         return format_
     if not file.read(100_000).strip("\ufeff \n\t"):
@@ -65,7 +65,11 @@ def require_format(file: TextIO, name: str) -> str:
 
 
 def open_import(context: Context, name: str) -> AbstractContextManager[TextIO]:
-    """Open a file to import. Another memory's database, such as one that came with a clone, is read as its export."""
+    """Open a file to import.
+
+    If the file is another memory's database, such as one that came with a clone, its records are returned as JSON
+    Lines.
+    """
     if name == "-" or not is_duckdb_file(path := files.input_path(context, name)):
         return files.open_input(context, name)
     require_person(context, "importing a memory file")
@@ -128,7 +132,7 @@ def import_memoir(context: Context, options: ImportOptions, file: TextIO, name: 
 
 
 def import_texts(context: Context, options: ImportOptions, items: list[IncomingRecord], reason: str) -> dict[str, Any]:
-    """Store the records from another system whose text is new. `reason` goes into the audit log."""
+    """Store records from another system, skipping any whose text is already stored. `reason` is for the audit log."""
     wanted = [item.record for item in items if options.include_archived or not item.archived]
     wanted = [replace(record, project=record.project or context.project) for record in wanted]
     with _transaction_or_dry_run(context, options) as transaction:
@@ -149,7 +153,7 @@ def import_texts(context: Context, options: ImportOptions, items: list[IncomingR
 
 @contextmanager
 def _transaction_or_dry_run(context: Context, options: ImportOptions) -> Iterator[Transaction]:
-    """Yield a transaction. A dry run gets one that is never committed, so it does not even create the memory file."""
+    """Yield a transaction. In a dry run it is never committed, and the memory file is not even created."""
     if options.dry_run:
         yield Transaction(context.tenant, "", 0)
     else:
@@ -163,8 +167,8 @@ def _with_forward_slashes(context: Context, record: Record) -> Record:
     def convert(capture: CodeCapture) -> CodeCapture:
         if not capture.digest or os.path.lexists(os.path.join(context.root, capture.path)):
             return capture
-        within = convert(capture.enclosing) if capture.enclosing else None
-        return replace(capture, path=capture.path.replace("\\", "/"), enclosing=within)
+        enclosing = convert(capture.enclosing) if capture.enclosing else None
+        return replace(capture, path=capture.path.replace("\\", "/"), enclosing=enclosing)
 
     if not any("\\" in capture.path for anchor in record.anchors for capture in (anchor.original, *anchor.later)):
         return record
@@ -176,9 +180,10 @@ def _with_forward_slashes(context: Context, record: Record) -> Record:
 
 
 def _workspace_path(context: Context, original: str) -> str:
-    """Convert a path from another machine to its longest ending that is a file here.
+    """Convert a path from another machine to a path in the workspace, by dropping leading folders.
 
-    The file's name alone does not count as an ending, since it could match the wrong file.
+    For example, `/home/ann/shop/src/cart.py` becomes `src/cart.py` if that file exists. At least one folder is kept,
+    because a bare file name could match the wrong file.
     """
     path = original.strip().replace("\\", "/").removeprefix("./").removeprefix(f"{context.root.as_posix()}/")
     parts = path.split("/")

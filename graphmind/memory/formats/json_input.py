@@ -13,7 +13,7 @@ import webencodings
 from graphmind.base.errors import UsageError
 from graphmind.base.text import MARK_UNDECODABLE, NOT_UTF8
 
-# This is the most characters in one line. It leaves room for the largest record with every character escaped.
+# A line may have at most this many characters, which is enough for the largest record with every character escaped.
 MAX_LINE = 64 * 2**20
 
 # JSON may nest this deep, which is far more than real data does and far less than the stack allows.
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 def decode_stream(file: BinaryIO) -> TextIO:
-    """Wrap a binary file as text. Undecodable bytes are marked rather than refused, so that their line can be named."""
+    """Wrap a binary file as text. Undecodable bytes are marked rather than refused, so an error can name their line."""
     encoding = webencodings.decode(file.read(4), "utf-8")[1]
     file.seek(0)
     return io.TextIOWrapper(file, encoding.codec_info.name, MARK_UNDECODABLE)
@@ -37,7 +37,7 @@ def parse_lines(file: TextIO, name: str, parse: Callable[[str], T]) -> Iterator[
         line = raw_line.lstrip("\ufeff").strip()
         try:
             if len(raw_line) == MAX_LINE:
-                raise UsageError(f"a line may have {MAX_LINE >> 20} MB")
+                raise UsageError(f"a line may be at most {MAX_LINE >> 20} MB")
             if _CONFLICT_MARKER.match(line):
                 raise UsageError("a merge conflict: delete the marker lines, and keep the lines of both sides")
             if line:
@@ -49,7 +49,8 @@ def parse_lines(file: TextIO, name: str, parse: Callable[[str], T]) -> Iterator[
 def check_nesting(text: str) -> str:
     """Return the text, or raise `RecursionError` if its brackets nest too deeply.
 
-    Indexing raises Python's recursion limit so far that a JSON parser would overflow the stack before it hit the limit.
+    The indexer sets Python's recursion limit very high. Without this check, a JSON parser would overflow the stack
+    before it reached that limit.
     """
     if text.count("[") + text.count("{") > _MAX_NESTING:
         steps = (1 if bracket in "[{" else -1 for bracket in _NOT_BRACKETS.sub("", text))

@@ -1,7 +1,8 @@
 """Reads and writes graphmind's own export: a header line, and then one record on each line, as JSON.
 
-Lines are sorted by the random end of the id, so that two branches seldom add lines at the same place. The reader
-accepts any order and several versions of one record, so any merge that keeps the lines of both sides is right.
+Lines are sorted by the last characters of the id, which are random, so that two git branches seldom add lines at the
+same place. The reader accepts any order and several versions of one record, so a merge conflict can always be resolved
+by keeping the lines of both sides.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ from graphmind.memory.records import SHORT_ID, Record
 VERSION = 1
 
 _FORMAT = "graphmind memory"
-# JSON allows these in a string, but many programs take them for the end of a line.
+# JSON allows these characters in a string, but many programs treat them as line breaks.
 _LINE_BREAK_ESCAPES = {char.encode(): b"\\u%04x" % ord(char) for char in "\x85\u2028\u2029"}
 
 
@@ -31,7 +32,7 @@ class _Header(Struct):
 
 
 class _Line(Record, frozen=True, forbid_unknown_fields=True):
-    key: str = ""
+    key: str = ""  # This is the end of the id, by which the lines are sorted. The reader ignores it.
 
 
 _LINE_DECODER = msgspec.json.Decoder(_Line)
@@ -60,7 +61,7 @@ def _parse(line: str) -> Record | None:
         if not isinstance(header, dict) or header.get("format") != _FORMAT:
             raise
         if msgspec.convert(header, _Header, strict=False).version > VERSION:
-            raise UsageError("it is from a newer graphmind than this one; upgrade graphmind") from None
+            raise UsageError("the file is from a newer graphmind than this one; upgrade graphmind") from None
         return None
     validate_record(record)
     return record

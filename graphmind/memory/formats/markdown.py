@@ -11,7 +11,7 @@ from graphmind.memory.records import SHORT_ID, STASH, Record
 from graphmind.render.markdown import fenced, plain
 
 # A function of this type returns the current location of each of a record's anchors.
-AnchorLocator = Callable[[Record], Sequence[Location]]
+LocateAnchors = Callable[[Record], Sequence[Location]]
 
 
 def title_of(record: Record) -> str:
@@ -40,7 +40,7 @@ def render_body(record: Record, anchors: Sequence[str], links: Sequence[str]) ->
     return [*paragraphs, "\n".join(bullets)] if bullets else paragraphs
 
 
-def render_page(title: str, records: Iterable[Record], locate: AnchorLocator, now: int) -> Iterator[str]:
+def render_page(title: str, records: Iterable[Record], locate: LocateAnchors, now: int) -> Iterator[str]:
     """Yield the paragraphs of a page, which has a section for each kind of record, with the oldest record first."""
     yield f"# {plain(title)}"
     ordered = sorted(records, key=lambda record: (record.kind, record.created_ms))

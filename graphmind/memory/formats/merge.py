@@ -1,4 +1,7 @@
-"""Merges records from an export or a snapshot into the memory. Two memories that import each other end up equal."""
+"""Merges records from an export or a snapshot into the memory.
+
+If two memories import each other's exports, they end up with the same records.
+"""
 
 from __future__ import annotations
 
@@ -26,9 +29,9 @@ class MergePlan:
     added: int = 0
     updated: int = 0
     unchanged: int = 0
-    erased: int = 0  # These are skipped, because they were erased here after their last change.
-    conflicts: list[str] = field(default_factory=list)  # These are the ids of copies of texts that lost a merge.
-    renamed: dict[str, str] = field(default_factory=dict)  # This maps a stash's new name to its old one.
+    erased: int = 0  # This counts records that are skipped, because they were erased here after their last change.
+    conflicts: list[str] = field(default_factory=list)  # These are the ids of the records from `_conflict_copy`.
+    renamed: dict[str, str] = field(default_factory=dict)  # This maps a saved search's new name to its old name.
 
     def apply(self, transaction: Transaction, action: str, reason: str) -> None:
         for record in sorted(self.records.values(), key=_creation_order):
@@ -36,14 +39,18 @@ class MergePlan:
 
 
 def plan_merge(store: RecordStore, incoming: Iterable[Record], erased_at: Mapping[str, int]) -> MergePlan:
-    """Work out what importing `incoming` would change. It may hold several versions of one record, in any order."""
+    """Work out what importing `incoming` would change.
+
+    `incoming` may hold several versions of one record, in any order. `erased_at` maps the id of each record that was
+    erased from this memory to the time at which it was erased.
+    """
     merge, versions = MergePlan(), defaultdict(list)
     for record in incoming:
         versions[record.id].append(record)
     copies: list[Record] = []
     for id_, theirs in versions.items():
         ours = store.records.get(id_)
-        # A record stays with the tenant that has it.
+        # A record that is already stored keeps its tenant, whatever the incoming versions say.
         all_versions = [ours, *(replace(version, tenant=ours.tenant) for version in theirs)] if ours else theirs
         record = merge_versions(all_versions)
         if id_ in erased_at and erased_at[id_] >= record.updated_ms:
@@ -70,7 +77,7 @@ def plan_merge(store: RecordStore, incoming: Iterable[Record], erased_at: Mappin
 
 
 def count_unmerged(store: RecordStore, records: Iterable[Record]) -> int:
-    """Count the records that hold something that this memory has never had."""
+    """Count the records whose text or edits this memory has never had."""
     erased = store.erased_entries()
 
     def is_known(record: Record) -> bool:
@@ -105,9 +112,9 @@ def includes_edits(record: Record, other: Record) -> bool:
 def _version_order(record: Record) -> tuple[Any, ...]:
     """Return a sort key that puts the newest version last, and breaks ties the same way in every checkout."""
     relocations = sum(len(anchor.later) for anchor in record.anchors)
-    # A redacted export holds the same version with less in it, and must not take the full one's place.
-    is_full = redact_for_sharing(record) != record
-    return record.updated_ms, len(record.past), record.past, relocations, is_full, msgspec.json.encode(record)
+    # An export may hold a redacted copy of the same version. The unredacted record must win the tie.
+    is_unredacted = redact_for_sharing(record) != record
+    return record.updated_ms, len(record.past), record.past, relocations, is_unredacted, msgspec.json.encode(record)
 
 
 def _creation_order(record: Record) -> tuple[int, str]:
@@ -146,9 +153,9 @@ def _merge_concurrent(newer: Record, older: Record) -> Record:
 
 
 def _conflict_copy(record: Record) -> Record:
-    """Return a copy, under another id, of a version whose text lost the merge.
+    """Return a copy, under another id, of a version whose text differs from the merged record's.
 
-    graphmind never changes a record's text, but a person may have edited it in the exported file.
+    graphmind never changes a record's text, but a person may have edited the text in the exported file.
     """
     id_ = derived_id(record.created_ms, record.id, record.kind, record.text)
     return replace(record, id=id_, tags=tuple(dict.fromkeys((*record.tags, "conflict"))))
@@ -164,7 +171,7 @@ def _rename_clashing_stashes(store: RecordStore, merge: MergePlan) -> None:
         name = stash.fields["name"]
         if (key := (stash.tenant, stash.fields["palace"], name)) in taken:
             new_name = f"{name[:190]}~{stash.id[-SHORT_ID:]}"
-            # The time is not taken from the clock, so that every checkout makes the same version.
+            # The update time is derived from the record, not the clock, so that every checkout gets the same result.
             merge.records[stash.id] = stash.revised(stash.updated_ms + 1, fields={**stash.fields, "name": new_name})
             merge.renamed[new_name] = name
         taken.add(key)

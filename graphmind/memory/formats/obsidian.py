@@ -21,7 +21,7 @@ import msgspec
 
 from graphmind.base.atomic import write_user_file
 from graphmind.base.errors import UsageError
-from graphmind.memory.formats.markdown import AnchorLocator, location_text, render_body, title_of
+from graphmind.memory.formats.markdown import LocateAnchors, location_text, render_body, title_of
 from graphmind.memory.formats.omf import iso_timestamp
 from graphmind.memory.records import SHORT_ID, Record
 from graphmind.render.budget import printable
@@ -41,7 +41,7 @@ class VaultResult(NamedTuple):
 
 
 def safe_name(title: str, suffix: str = "") -> str:
-    """Return a name that every file system and wiki link accepts. `suffix` separates names that differ only in case."""
+    """Return a name that every file system and wiki link accepts. `suffix` is appended to keep names distinct."""
     words = re.sub(r"[^\w-]+", " ", unicodedata.normalize("NFKC", title[:400])).strip(" -_")
     name = words.encode()[:_MAX_NAME_BYTES].decode(errors="ignore").strip() or "untitled"
     if _WINDOWS_DEVICE.match(name):
@@ -62,7 +62,7 @@ def _digest(content: bytes) -> str:
     return hashlib.blake2b(content, digest_size=12).hexdigest()
 
 
-def render_pages(records: Sequence[Record], locate: AnchorLocator, now: int) -> Iterator[tuple[str, str]]:
+def render_pages(records: Sequence[Record], locate: LocateAnchors, now: int) -> Iterator[tuple[str, str]]:
     """Yield the path and the text of each page."""
     names: dict[str, str] = {}
     taken: set[str] = set()

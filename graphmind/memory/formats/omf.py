@@ -1,6 +1,6 @@
 """Reads and writes the Open Memory Format (OMF) 1.0, with the extension that the memory tool memd defines.
 
-The format carries texts and their lifecycle, but no anchors or links.
+The format carries each record's text and lifecycle (its status and expiry), but no anchors to code and no links.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ VERSION = "1.0"
 
 _APP = "graphmind"
 _TYPES = ("code", "doc", "trace", "decision", "plan", "research", "message", "summary", "other")
-# A longer text is imported as a document, since no note may be longer.
+# A note may have at most this many characters, so a longer text is imported as a document.
 _MAX_CHUNK_CHARS = 1_000_000
 _Ms = Annotated[int, Meta(ge=0, le=2**53)]
 
@@ -155,17 +155,18 @@ def _as_mapping(value: object) -> Mapping[str, Any]:
 def _read_item(item: _Item, trust_lifecycle: bool, tenant: str, now: int) -> IncomingRecord:
     if not item.content.strip():
         raise UsageError("its content is blank")
-    memd, ours = (_as_mapping(_as_mapping(item.extensions).get(app)) for app in ("memd", _APP))
+    memd, graphmind_extension = (_as_mapping(_as_mapping(item.extensions).get(app)) for app in ("memd", _APP))
     lifecycle = _Lifecycle()
     if trust_lifecycle and memd.get("v") == 1 and memd.get("lifecycle") is not None:
         lifecycle = msgspec.convert(memd["lifecycle"], _Lifecycle)
     created = timestamp_ms(item.created_at) if item.created_at else now
-    type_ = "note" if ours.get("type") == "note" else str(memd.get("chunk_type")).lower()
+    type_ = "note" if graphmind_extension.get("type") == "note" else str(memd.get("chunk_type")).lower()
     project = memd.get("project_id") if isinstance(memd.get("project_id"), str) else None
     fields: dict[str, Any] = {"tier": lifecycle.tier} if lifecycle.tier in ("working", "history") else {}
     if memd.get("ingestion_mode") == "conversation":
         fields["mode"] = "conversation"
-    # Records that memd hides stay hidden. memd's `expired` may have no date, but graphmind needs one.
+    # memd's statuses are translated so that a record hidden in memd is hidden here too. graphmind derives `expired`
+    # from the expiry date, so an expired record gets a date that is not in the future.
     status = {"expired": "final", "error": "deleted", "candidate": "proposed"}.get(
         lifecycle.status or "", lifecycle.status
     )
@@ -190,6 +191,6 @@ def _read_item(item: _Item, trust_lifecycle: bool, tenant: str, now: int) -> Inc
         {"title": "", **fields} if is_long else fields,
     )
     validate_record(record)
-    # This raises an error for a lone surrogate, which JSON can express but the memory cannot store.
+    # Encoding raises an error for a lone surrogate, which JSON can express but the memory cannot store.
     msgspec.json.encode(record)
     return IncomingRecord(record, (item.status or "").strip().lower() in ("archived", "expired"))

@@ -17,7 +17,7 @@ from graphmind.memory.formats.validate import validate_record
 from graphmind.memory.palace.mpg_file import replace_lone_surrogates
 from graphmind.memory.records import CHUNK, Record, derived_id
 
-# pi-memoir's `file:` tags do not tell slashes from dots, so a file's path is taken from this heading of the text.
+# pi-memoir's `file:` tags spell slashes and dots alike, so the path is read from the heading that starts the text.
 _HEADING = re.compile(r"(?:File|Entry point|Config): *(.+?)(?: \(.*\))?\s*(?:\n|$)")
 
 
@@ -42,7 +42,8 @@ def _parse(line: str) -> _Memory:
     try:
         return msgspec.json.decode(line, type=_Memory)
     except msgspec.DecodeError as error:
-        # pi-memoir cuts text in UTF-16 units, which can leave a lone surrogate.
+        # pi-memoir truncates text by UTF-16 units, which can leave a lone surrogate. msgspec rejects such a line, but
+        # the json module accepts it.
         try:
             decoded = json.loads(line)
         except ValueError:

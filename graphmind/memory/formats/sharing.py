@@ -17,7 +17,7 @@ _VALUE_KINDS = ("constant", "variable", "field", "macro")
 
 
 def redact_for_sharing(record: Record) -> Record:
-    """Return the same version of the record, without constants' values or secrets in the code that it quotes."""
+    """Return a copy of the record without constants' values or secrets in the code that it quotes."""
     if not record.anchors:
         return record
     anchors = tuple(
@@ -31,8 +31,8 @@ def redact_for_sharing(record: Record) -> Record:
 
 
 def _redact_code(capture: CodeCapture) -> CodeCapture:
-    # `rare_words` holds a definition's longest words, so for a constant they give its value away.
-    # The constant's name is just as good for finding it in another file.
+    # `rare_words` holds a definition's longest words, and for a constant those words reveal the value.
+    # The words only serve to find the definition in another file, and its name works just as well for that.
     holds_value = capture.kind in _VALUE_KINDS or any(
         without_secret_literals(word) != word for word in capture.rare_words
     )

@@ -1,4 +1,4 @@
-"""Checks that an imported record has the shape that the rest of graphmind relies on. Unknown fields are let through."""
+"""Checks that an imported record has the fields and types that graphmind relies on. Unknown fields are allowed."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from graphmind.memory.sessions.trails import read_trail
 from graphmind.memory.tasks.digests import DIGEST_PREFIX
 from graphmind.memory.tasks.model import DIGEST
 
-# This is the most characters in an imported text. It leaves room for the largest document.
+# An imported text may have at most this many characters, which is enough for the largest document.
 MAX_TEXT = 8_000_000
 LAST_MS = 253_402_000_000_000  # This is the end of the year 9999, less a few days for time zones.
 # A record's fields may nest this deep, so that code which walks them cannot overflow the stack.
@@ -40,7 +40,8 @@ class _CommonFields(Struct, kw_only=True):
     task_id: str = ""
     importance: int = 0
     source_count: int = 0
-    # These are computed when a record is shown, and a stored field of the same name would pass for the real value.
+    # The next fields must be absent or null. They are computed when a record is shown, so an imported value could be
+    # mistaken for the computed value.
     clipped: None = None
     verified_by: None = None
     disputed_by: None = None
@@ -63,17 +64,19 @@ class _Document(_CommonFields):
     copies: list[str] = []
 
 
-class _Node(Struct):
+class _StashMatch(Struct):
     match_text: str = ""
     context_before: list[str] = []
     context_after: list[str] = []
 
 
 class _Stash(_CommonFields):
+    """Lists the fields of a stash, which is a saved search. Each of its `nodes` is one match."""
+
     name: Annotated[str, Meta(min_length=1)]
     palace: str
     origin: str
-    nodes: list[_Node]
+    nodes: list[_StashMatch]
     imported: list[str] = []
 
 
@@ -85,16 +88,16 @@ class _Policy(_CommonFields):
     reject_below: int = 0
 
 
-_ARTIFACT_TEXTS = """run_id thread_id parent_task_id reply_to_artifact_id agent_id artifact_role revises relation_kind
-    challenge_id status goal summary next_step why_chosen motivation hypothesis scientific_question method_summary
-    requested_action notes tool_name tool_version command evidence_kind metric_name"""
-_ARTIFACT_LISTS = """failed_attempts blockers what_worked what_failed validation uncertainty followups alternatives
-    expected_outputs inputs outputs related_artifact_ids policy_tags"""
+_ARTIFACT_TEXT_FIELDS = """run_id thread_id parent_task_id reply_to_artifact_id agent_id artifact_role revises
+    relation_kind challenge_id status goal summary next_step why_chosen motivation hypothesis scientific_question
+    method_summary requested_action notes tool_name tool_version command evidence_kind metric_name"""
+_ARTIFACT_LIST_FIELDS = """failed_attempts blockers what_worked what_failed validation uncertainty followups
+    alternatives expected_outputs inputs outputs related_artifact_ids policy_tags"""
 _Artifact = msgspec.defstruct(
     "Artifact",
     [
-        *((name, str, "") for name in _ARTIFACT_TEXTS.split()),
-        *((name, list[str], []) for name in _ARTIFACT_LISTS.split()),
+        *((name, str, "") for name in _ARTIFACT_TEXT_FIELDS.split()),
+        *((name, list[str], []) for name in _ARTIFACT_LIST_FIELDS.split()),
         *((name, list[dict[str, str]], []) for name in ("dataset_refs", "entity_refs")),
         ("provenance", dict[str, str], {}),
         ("supports_claim", bool, False),
@@ -117,7 +120,7 @@ def _check_stash(record: Record) -> None:
 def _check_artifact(record: Record) -> None:
     names = (record.id, record.fields.get("task_id", ""), record.fields.get("thread_id", ""))
     if record.type == DIGEST or any(name.lower().startswith(DIGEST_PREFIX) for name in names):
-        raise UsageError("a digest is worked out from the other records, and cannot be imported")
+        raise UsageError("a digest is a summary that is computed from other records, and cannot be imported")
 
 
 def _check_session(record: Record) -> None:
@@ -143,7 +146,7 @@ def validate_record(record: Record) -> None:
     if not (_WORD.fullmatch(record.kind) and _WORD.fullmatch(record.status) and _WORD.fullmatch(record.type or "_")):
         raise UsageError("`kind`, `status` and `type` must each be one word")
     if not record.tenant or len(record.text) > MAX_TEXT:
-        raise UsageError(f"a record needs a `tenant`, and its text may have {MAX_TEXT:,} characters")
+        raise UsageError(f"a record needs a `tenant`, and its text may have at most {MAX_TEXT:,} characters")
     _check_times(record.created_ms, record.updated_ms, *record.past, *(link.created_ms for link in record.links))
     if not all(moment is None or 0 <= moment <= 2**53 for moment in (record.expires_ms, record.review_ms)):
         raise UsageError("`expires_ms` and `review_ms` must be milliseconds since 1970")
@@ -167,19 +170,22 @@ def _check_times(*times: int) -> None:
 def _check_anchored_code(capture: CodeCapture, original: CodeCapture) -> None:
     if not 0 <= capture.line <= capture.line_end <= 10**9 or (capture.digest and not capture.line):
         raise UsageError(f"an anchor cannot be on lines {capture.line} to {capture.line_end}")
-    if "\0" in capture.path or bool(capture.kind) != bool(original.kind):
-        raise UsageError("an anchor needs a path, and is either to a definition or to lines")
+    if "\0" in capture.path:
+        raise UsageError("an anchor's path cannot contain a NUL character")
+    if bool(capture.kind) != bool(original.kind):
+        raise UsageError("an anchor's locations must all be definitions, or all be line ranges")
     if not all(0 <= count <= 10**9 for count in (capture.bigram_count, capture.label_count, capture.copy_count)):
-        raise UsageError("an anchor's `size`, `namesakes` and `twins` are counts")
+        # The message uses the keys that these three fields have in the file.
+        raise UsageError("an anchor's `size`, `namesakes` and `twins` must be between 0 and 1,000,000,000")
     if capture.enclosing is not None:
         if capture.enclosing.enclosing is not None or not capture.enclosing.kind:
-            raise UsageError("lines can only lie `within` a definition")
+            raise UsageError("an anchor's `within` must be a definition, with no `within` of its own")
         _check_anchored_code(capture.enclosing, capture.enclosing)
 
 
 def _check_nesting(value: dict[str, Any] | list[Any], depth_left: int) -> None:
     if not depth_left:
-        raise UsageError(f"`fields` may nest {MAX_DEPTH} deep")
+        raise UsageError(f"`fields` may nest at most {MAX_DEPTH} deep")
     for child in value.values() if isinstance(value, dict) else value:
         if isinstance(child, dict | list):
             _check_nesting(child, depth_left - 1)

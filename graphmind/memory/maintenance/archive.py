@@ -1,6 +1,6 @@
 """Writes and verifies the archive of the records that a purge removes.
 
-The file has the same layout as an archive of the memory tool memd, and each entry also holds the whole record.
+The file has the same layout as an archive of the memory tool memd. graphmind adds its own record to each entry.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ from graphmind.memory.records import CHUNK, Record
 from graphmind.memory.text.wording import canonical
 
 FORMAT = "memd_purge_archive_v1"
-# An archive is verified in memory, so a larger one is neither written nor read.
+# An archive is verified in RAM, so an archive larger than this is neither written nor read.
 MAX_BYTES = 2**30
 
 _REASONS = ("hidden_retention_candidate", "unreadable_active_payload")
@@ -54,7 +54,7 @@ class ArchiveEntry(Struct):
     metadata: Metadata
     payload_available: bool
     payload: Payload | None = None
-    record: Record | None = None  # Its text is in the payload instead. memd's own archives lack this field.
+    record: Record | None = None  # The record's text is in `payload`. memd's own archives lack this field.
 
     def restored(self) -> Record | None:
         """Return the archived record, or None if its text was already lost when it was archived."""
@@ -125,10 +125,7 @@ def _entry_for(record: Record, now: int) -> ArchiveEntry:
 def write(
     path: Path, records: Sequence[Record], tenant: str, project: str | None, now: int, cutoff: int
 ) -> VerifiedArchive:
-    """Write a new archive.
-
-    This returns only once the file is on disk and has been read back with exactly these records.
-    """
+    """Write a new archive, and return once it is on disk and has been read back with exactly these records."""
     archive = Archive(
         archive_format=FORMAT,
         tenant_id=tenant,
@@ -170,7 +167,7 @@ def verify(path: Path) -> VerifiedArchive:
     try:
         archive = msgspec.json.decode(check_nesting(decode(data)), type=Archive)
     except (msgspec.DecodeError, RecursionError) as error:
-        raise ArchiveError(f"{path} is not a whole purge archive: {describe_error(error)}") from None
+        raise ArchiveError(f"{path} is damaged or is not a purge archive: {describe_error(error)}") from None
     if problem := _find_problem(archive):
         raise ArchiveError(f"{path} fails verification: {problem}")
     return VerifiedArchive(archive, sha256(data).hexdigest(), len(data))
@@ -188,13 +185,13 @@ def _find_problem(archive: Archive) -> str | None:
         payload, record = entry.payload or Payload(), entry.record
         problems = {
             "has no id": not id_.strip(),
-            "has the id of another": counts[id_] > 1,
+            "has the id of another entry": counts[id_] > 1,
             "has no known reason": entry.reason not in _REASONS,
             "belongs to another tenant": tenant != archive.tenant_id,
             "belongs to another project": archive.project_id not in (None, entry.metadata.project_id),
             "has a payload that contradicts payload_available": entry.payload_available != (entry.payload is not None),
-            "has the payload of another": payload.chunk_id not in ("", id_) or payload.tenant_id not in ("", tenant),
-            "has the record of another": record and (record.id, record.tenant) != (id_, tenant),
+            "has another entry's payload": payload.chunk_id not in ("", id_) or payload.tenant_id not in ("", tenant),
+            "has another entry's record": record and (record.id, record.tenant) != (id_, tenant),
             "has a text that does not match its hash": record and _digest(payload.text) != entry.metadata.hash,
         }
         for problem, applies in problems.items():

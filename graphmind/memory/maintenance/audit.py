@@ -1,6 +1,7 @@
 """Counts the memory's records, duplicates and clutter, by tenant and by project.
 
-Generated digests and wrappers are clutter: they are summaries that the memory tool memd stored as notes.
+The clutter comes from the memory tool memd, which stores its generated summaries as notes. The counts call such a
+summary a "digest" if its tags identify it, and a "wrapper" if its text does.
 """
 
 from __future__ import annotations
@@ -20,7 +21,7 @@ from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.untrusted import one_line
 
 _AGES = {"last_24h": DAY_MS, "last_7d": 7 * DAY_MS, "last_30d": 30 * DAY_MS, "older_30d": 2**62}
-# These counts call for attention, and are shown with these words.
+# These counts point to a problem. The text report prints each non-zero count followed by these words.
 _FINDINGS = {
     "duplicate_chunks": "repeat another",
     "generated_digest_chunks": "generated digests",
@@ -31,17 +32,21 @@ _FINDINGS = {
 
 
 class RecordCounts(TypedDict):
-    """Holds the figures for some records. All but the first three count only active records."""
+    """Holds the counts for a set of records, which the keys call chunks.
+
+    A record is hidden if it is not current, for example once it has expired. The counts from `unscoped_chunks` on cover
+    only active records.
+    """
 
     active_chunks: int
     hidden_chunks: int
     payload_bytes: int
-    unscoped_chunks: int
+    unscoped_chunks: int  # This counts the records that belong to no project.
     duplicate_chunks: int
     generated_digest_chunks: int
     generated_wrapper_chunks: int
     routine_progress_chunks: int
-    unbounded_progress_chunks: int
+    unbounded_progress_chunks: int  # This counts the progress notes that never expire.
     unbounded_progress_older_30d: int
 
 
@@ -63,7 +68,7 @@ class TenantAudit(RecordCounts):
     age_buckets: dict[str, int]
     duplicate_examples: list[list[str]]
     project_count: int
-    projects: list[ProjectAudit]  # Only the largest are listed.
+    projects: list[ProjectAudit]  # Only the largest projects are listed.
     project_alias_groups: list[AliasGroup]
 
 
@@ -87,7 +92,7 @@ def audit_memory(
     }
 
     def items(rows: int) -> Items[AuditResult]:
-        def cut(audit: TenantAudit) -> TenantAudit:
+        def with_fewer_rows(audit: TenantAudit) -> TenantAudit:
             return {
                 **audit,
                 "projects": audit["projects"][:rows],
@@ -96,7 +101,11 @@ def audit_memory(
 
         return Items(
             len(audits),
-            lambda start, stop: {"storage": storage, "totals": totals, "tenants": list(map(cut, audits[start:stop]))},
+            lambda start, stop: {
+                "storage": storage,
+                "totals": totals,
+                "tenants": list(map(with_fewer_rows, audits[start:stop])),
+            },
             smaller=lambda: items(min(rows, 30) // 2) if rows else None,
         )
 
@@ -140,7 +149,7 @@ def count_records(records: Sequence[Record], now: int) -> RecordCounts:
         "unscoped_chunks": sum(not record.project for record in active),
         "duplicate_chunks": sum(len(group) - 1 for group in _duplicate_notes(active)),
         "generated_digest_chunks": sum(map(retention.is_generated_digest, active)),
-        "generated_wrapper_chunks": sum(map(retention.is_generated_wrapper, active)),
+        "generated_wrapper_chunks": sum(map(retention.reads_like_generated_summary, active)),
         "routine_progress_chunks": len(progress),
         "unbounded_progress_chunks": len(unbounded),
         "unbounded_progress_older_30d": sum(now - record.created_ms > 30 * DAY_MS for record in unbounded),

@@ -1,4 +1,4 @@
-"""Lists what could be cleaned up, as commands for a person to approve. Nothing is changed."""
+"""Lists what could be cleaned up in the memory, as commands for a person to approve. Nothing is changed."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ from graphmind.render.untrusted import one_line
 
 # A project that has not changed for half a year is probably finished, so it is offered for archiving.
 IDLE_DAYS = 180
-# A project or tenant with such a name is probably a trial.
+# A project or tenant with such a name was probably made only to try something out.
 _SCRATCH = re.compile(r"(?:^|[\W_])(?:te?mp|tests?|smoke|scratch|bench|demo)(?:$|[\W_\d])", re.IGNORECASE)
 
 
@@ -77,7 +77,7 @@ def plan_cleanup(context: Context, options: PlanOptions) -> Items[CleanupPlanRes
         "totals": {"tenants_scanned": len(tenants), "tenants_with_approval_items": affected, **planner.totals},
         "approval_summary": dict(Counter(item["action"] for item in items)),
         "approval_items": [],
-        "post_cleanup_verification": planner.checks(),
+        "post_cleanup_verification": planner.post_cleanup_checks(),
     }
     return Items(len(items), lambda start, stop: {**plan, "approval_items": items[start:stop]}, exit_code=0)
 
@@ -94,7 +94,7 @@ class _Planner:
         )
         self.cutoff = self.now - grace_ms(options.older_than_days, options.older_than)
         age = options.older_than or f"{max(options.older_than_days, 1)}d"
-        self.age = f"--older-than={age}"
+        self.age_flag = f"--older-than={age}"
         self.totals: Counter[str] = Counter(hidden_purge_candidates=0, estimated_purge_payload_bytes=0)
 
     def command(self, *words: str, tenant: str | None = None, project: str | None = None) -> str:
@@ -113,13 +113,13 @@ class _Planner:
         }
 
     def archive_path(self, tenant: str, project: str | None, ending: str) -> str:
-        """Return a path for a new archive. It is named by a hash, since a tenant's name could be a path."""
+        """Return a path for a new archive. The name uses a hash, because a tenant's name could contain slashes."""
         when = time.strftime("%Y%m%d-%H%M%S", time.gmtime(self.now / 1000)) + f"{self.now % 1000:03}"
         return str(self.folder / f"{when}-{zlib.crc32(repr((tenant, project)).encode()):08x}{ending}")
 
     def items_for(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
         project, projects = self.options.project_id, by_project(records)
-        yield from self.purges(tenant, records)
+        yield from self.purge_items(tenant, records)
         if drafts := lessons.draft_lessons(
             (record for record in records if lessons.may_merge(record, self.now)), MIN_WORD_SHARE
         ):
@@ -134,7 +134,7 @@ class _Planner:
             listing = ("memory", "list", "--tag=kind:progress")
             yield self.item("review_legacy_progress_retention", tenant, project, reason, *listing)
         if count := max(counts["generated_digest_chunks"], counts["generated_wrapper_chunks"]):
-            reason = f"{pluralize(count, 'generated digest')} from memd, which graphmind works out afresh"
+            reason = f"{pluralize(count, 'generated digest')} imported from memd; graphmind computes its own"
             yield self.item("review_generated_noise", tenant, project, reason, "memory", "dream")
         if (count := counts["unscoped_chunks"]) and len(projects) > 1:
             reason = f"{pluralize(count, 'record')} in no project, which a search of one project misses"
@@ -142,15 +142,14 @@ class _Planner:
         for group in alias_groups(projects)[: self.options.top_projects]:
             reason = f"{', '.join(group['variants'][:5])} may be one project"
             yield self.item("review_project_aliases", tenant, group["variants"][0], reason, "memory", "list")
-        if tenant_items := list(self.archive_review("review_tenant_archive", tenant, project, records)):
+        if tenant_items := list(self.archive_items("review_tenant_archive", tenant, project, records)):
             yield from tenant_items
             return
         for name in list(filter(None, projects))[: self.options.top_projects]:
-            yield from self.archive_review("review_project_archive", tenant, name, projects[name])
+            yield from self.archive_items("review_project_archive", tenant, name, projects[name])
 
-    def archive_review(
-        self, action: str, tenant: str, project: str | None, records: list[Record]
-    ) -> Iterator[Approval]:
+    def archive_items(self, action: str, tenant: str, project: str | None, records: list[Record]) -> Iterator[Approval]:
+        """Yield an item that suggests archiving these records, if they are idle or their name suggests a trial."""
         idle = (self.now - max((record.updated_ms for record in records), default=self.now)) // DAY_MS
         reasons = {
             f"unchanged for {idle} days": idle >= IDLE_DAYS,
@@ -161,14 +160,15 @@ class _Planner:
             backup = ("memory", "export", self.archive_path(tenant, project, ".jsonl"), "--include-private")
             yield self.item(action, tenant, project, reason, *backup)
 
-    def purges(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
+    def purge_items(self, tenant: str, records: list[Record]) -> Iterator[Approval]:
+        """Yield an item for each batch of records that are due to be purged."""
         due, project = retention.purgeable(records, self.now, self.cutoff), self.options.project_id
         self.totals.update(hidden_purge_candidates=len(due), estimated_purge_payload_bytes=retention.size_of(due))
         limit = min(self.options.candidate_limit, MAX_PURGED)
         batches = [due[start : start + limit] for start in range(0, len(due), limit)]
         for number, batch in enumerate(batches, 1):
             reason = f"{pluralize(len(batch), 'hidden record')}, {format_size(retention.size_of(batch))}"
-            words = ("memory", "purge", self.age, f"--limit={len(batch)}")
+            words = ("memory", "purge", self.age_flag, f"--limit={len(batch)}")
             archive = f"--archive={self.archive_path(tenant, project, f'-{number}.json')}"
             expected = [f"--expect-tenant-id={tenant}"]
             if project is not None:
@@ -183,19 +183,19 @@ class _Planner:
                 "estimated_batches": len(batches),
             }
 
-    def checks(self) -> list[PostCleanupCheck]:
-        checks = {
+    def post_cleanup_checks(self) -> list[PostCleanupCheck]:
+        criteria_by_command = {
             ("memory", "audit"): "active counts fell only by the notes that were merged",
-            ("memory", "cleanup-plan", self.age): "the approved items are gone",
+            ("memory", "cleanup-plan", self.age_flag): "the approved items are gone",
             ("memory", "health"): "no new warning",
             ("memory-md", f"--output={self.folder / 'memory.md'}"): "the takeaways that matter are still there",
         }
         if (self.root / DEFAULT_QUERIES).is_file():
-            checks["memory", "eval-counterfactual"] = "every query still finds something"
+            criteria_by_command["memory", "eval-counterfactual"] = "every query still finds something"
         tenant, project = self.options.tenant_id, self.options.project_id
         return [
             {"command": self.command(*words, tenant=tenant, project=project), "pass_criteria": criteria}
-            for words, criteria in checks.items()
+            for words, criteria in criteria_by_command.items()
         ]
 
 

@@ -1,6 +1,7 @@
-"""Runs a consolidation: it picks the notes, has lessons drafted from them, and stores the lessons.
+"""Runs a consolidation: it picks notes, drafts lessons from them, and stores the lessons.
 
-A lesson is one record that merges several similar notes. The region is the set of notes that one run considers.
+A lesson is one record that merges several similar notes, which are its sources. The consolidator that drafts lessons is
+either built in or an external command. The region is the set of notes that one run considers.
 """
 
 from __future__ import annotations
@@ -23,17 +24,17 @@ from graphmind.render.untrusted import one_line
 from graphmind.state.settings import setting
 
 BUILTIN = "builtin"
-# A run waits for this many new notes, since fewer seldom hold anything to merge.
+# A run is skipped until there are this many new notes, because fewer notes seldom contain anything to merge.
 MIN_NEW_NOTES = 10
 # An external consolidator command gets at most this many notes, so that the prompt fits a model's context.
 MAX_REGION = 500
-# The result lists this many lessons, since it has no further pages.
+# The result has no further pages, so it lists at most this many lessons.
 _MAX_LISTED = 10
 
 
 class LessonView(TypedDict):
     chunk_id: str | None  # This is None in a dry run.
-    text: str  # This is its first line.
+    text: str  # This is the lesson's first line.
     source_count: int
     supersedes: list[str]  # Only the first 10 are listed.
 
@@ -44,7 +45,7 @@ class ConsolidationResult(Paged):
     region_size: int
     lesson_count: int
     superseded_count: int
-    lessons: list[LessonView]  # Only those with the most sources are listed.
+    lessons: list[LessonView]  # Only the lessons with the most sources are listed.
     skipped: NotRequired[str]
     prompt: NotRequired[str]
     promoted: NotRequired[int]
@@ -81,7 +82,7 @@ def consolidation_text(result: ConsolidationResult) -> list[str]:
         return [f"consolidating in process {result['pid']}; its result goes to {result['log']}"]
     if "skipped" in result:
         lines = [
-            f"not consolidated: {result['region_size']} of the {MIN_NEW_NOTES} new notes that it waits for; see --force"
+            f"not consolidated: a run needs {MIN_NEW_NOTES} new notes, and found {result['region_size']}; see --force"
         ]
     elif count := result["lesson_count"]:
         sources = pluralize(result["superseded_count"], "note")
@@ -120,7 +121,7 @@ def run_consolidation(context: Context, options: ConsolidationOptions) -> Consol
     if name == BUILTIN:
         region = unseen = log.unseen(notes, include_seen=options.force)
     else:
-        # A model's words must not become a confirmed fact, or take the place of one.
+        # Facts are left out, because text that a model wrote must not become or replace a confirmed fact.
         eligible = (note for note in notes if note.kind == CHUNK and len(note.text) <= consolidator.MAX_NOTE_CHARS)
         unseen = log.unseen(eligible, include_seen=options.force)
         region = unseen[: min(max(options.max_region, MIN_NEW_NOTES), MAX_REGION)]
@@ -137,7 +138,7 @@ def run_consolidation(context: Context, options: ConsolidationOptions) -> Consol
     if len(region) < MIN_NEW_NOTES and not options.force:
         result["status"], result["skipped"] = "skipped", "below_threshold"
     elif (options.background or name != BUILTIN) and not options.dry_run and not context.caller.allow_commands:
-        raise UsageError("that would start a process; the server must be started with --allow-commands")
+        raise UsageError("this consolidation would start a process; the server must be started with --allow-commands")
     elif options.background and not options.dry_run:
         return _in_background(context, options, result)
     elif name == BUILTIN:
@@ -170,8 +171,8 @@ def _store_lessons(
     result["lesson_count"], result["superseded_count"] = len(drafts), sum(len(draft.replaces) for draft in drafts)
     if not_superseded := sum(len(draft.sources) for draft in drafts) - result["superseded_count"]:
         result["warnings"].append(
-            f"{pluralize(not_superseded, 'source')} left in force: "
-            "the lesson lacks a number, name or negation, or spans projects"
+            f"{pluralize(not_superseded, 'source')} not superseded: "
+            "the lesson omits a number, name or negation of the source, or merges several projects"
         )
     result["lessons"] = [
         {
@@ -185,7 +186,7 @@ def _store_lessons(
 
 
 def _promote(context: Context, options: ConsolidationOptions, shared_tenant: str, drafts: list[LessonDraft]) -> int:
-    """Copy the lessons to the shared tenant, and return how many there are."""
+    """Copy the lessons to the tenant that is shared with others, and return the number of copies."""
 
     def groups(now: int) -> list[list[Record]]:
         notes = [record for record in content_records(context, options.project_id) if lessons.may_merge(record, now)]

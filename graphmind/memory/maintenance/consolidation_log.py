@@ -1,6 +1,6 @@
 """Remembers which notes have already been through consolidation, which merges similar notes into lessons.
 
-Losing this log only costs one more run, so it is a plain file beside the memory.
+If this log is lost, the next run merely considers old notes again. The log is therefore a plain file beside the memory.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from graphmind.base.atomic import atomic_write
 from graphmind.memory.maintenance.lessons import LESSON
 from graphmind.memory.records import Record
 
-_Position = tuple[int, str]  # A record's time and id put all records in one order.
+_Position = tuple[int, str]  # This is a record's creation time and id, which together order all records.
 _Spans = dict[str, list[tuple[_Position, _Position]]]
 
 
@@ -24,7 +24,10 @@ def _position(record: Record) -> _Position:
 
 
 class ConsolidationLog:
-    """Holds the ranges of notes that were seen in one scope, such as a tenant and a project."""
+    """Records which notes of one scope, such as a tenant and a project, earlier runs have seen.
+
+    The notes are stored as spans, each from a first to a last position in order of creation.
+    """
 
     def __init__(self, folder: Path, *scope: object) -> None:
         self._path, self._scope = folder / "consolidated.json", msgspec.json.encode(scope).decode()
@@ -45,7 +48,7 @@ class ConsolidationLog:
         return sorted(unseen, key=_position, reverse=True)
 
     def mark_seen(self, notes: list[Record], *, all_older: bool) -> None:
-        """Record that a run saw `notes`, which must be the first of those that `unseen` returned.
+        """Record that a run saw `notes`, which must be a prefix of the list that `unseen` returned.
 
         With `all_older`, every older note is marked as seen too.
         """

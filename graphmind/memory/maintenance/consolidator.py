@@ -1,4 +1,4 @@
-"""Asks a command, usually a language model's, to write lessons, and checks every part of its reply.
+"""Runs an external command, usually a language model's CLI, to draft lessons, and validates the reply.
 
 A lesson is one record that merges several overlapping notes.
 """
@@ -25,12 +25,12 @@ from graphmind.memory.maintenance.lessons import LessonDraft
 from graphmind.memory.records import Record
 from graphmind.memory.text.wording import parse_wording
 
-# Each of these commands reads its prompt from stdin, and is started without the right to change anything.
+# Each of these commands reads its prompt from stdin, and is started with no tools or in a read-only sandbox.
 PRESETS = {
     "claude": ["claude", "--print", "--model", "haiku", "--tools", "", "--strict-mcp-config"],
     "codex": ["codex", "exec", "--sandbox", "read-only", "--skip-git-repo-check", "--ephemeral", "-"],
 }
-# A model needs a minute or two for the largest prompt, so a command that takes this long has hung.
+# A model needs a minute or two for the largest prompt, so a command that takes this long is assumed to have hung.
 TIMEOUT_SECONDS = 300
 # A longer note is skipped rather than cut, because a lesson written from part of a note could not replace it.
 MAX_NOTE_CHARS = 4000
@@ -147,9 +147,10 @@ def parse_reply(reply: str, batch: Sequence[Record]) -> list[LessonDraft]:
 
 
 def _draft(lesson: _Lesson, sources: list[Record]) -> LessonDraft:
-    """Turn a lesson into a draft. It replaces only the notes whose numbers, negations and names it keeps.
+    """Turn a lesson from the reply into a draft.
 
-    It replaces none if its notes are from several projects.
+    The draft replaces a note only if the lesson keeps all of that note's numbers, negations and names. If the notes
+    come from several projects, the draft replaces none of them.
     """
     has_evidence = any("kind:evidence" in source.tags for source in sources)
     priority = min(max(round(lesson.priority), 7), 9 if has_evidence else 7)
@@ -157,13 +158,13 @@ def _draft(lesson: _Lesson, sources: list[Record]) -> LessonDraft:
     lesson_words = _normalize_negations(parse_wording(text).words)
 
     def is_covered(source: Record) -> bool:
-        _, decisive, names = parse_wording(source.text)
-        return _normalize_negations([*decisive, *names]) <= lesson_words
+        _, essential_words, names = parse_wording(source.text)
+        return _normalize_negations([*essential_words, *names]) <= lesson_words
 
     replaces = list(filter(is_covered, sources)) if len({source.project for source in sources}) == 1 else []
     return LessonDraft(text, sources, replaces, [f"priority:{priority}"], lesson.confidence)
 
 
 def _normalize_negations(words: Sequence[str]) -> set[str]:
-    """Return the words with every negation spelled `not`, since a lesson may use any of them."""
+    """Return the words with every negation spelled `not`, because a lesson may word a negation differently."""
     return {"not" if word in ("no", "never", "avoid", "without") else word for word in words}

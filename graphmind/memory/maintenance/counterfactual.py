@@ -22,10 +22,10 @@ from graphmind.render.budget import Items, Paged
 from graphmind.render.untrusted import one_line
 
 DEFAULT_QUERIES = "evals/bench/queries/counterfactual_queries.jsonl"
-# A file of queries is limited, since each query is a full search.
+# The file of queries may have at most this many queries and bytes, because each query runs a full search.
 MAX_QUERIES, MAX_BYTES = 10_000, 2**24
-# This many more results are ranked, so that `k` remain once the lessons are taken out.
-_MAX_LESSONS = 200
+# Up to this many extra results are ranked, so that enough results remain once the lessons are removed.
+_MAX_EXTRA_RESULTS = 200
 
 
 class _Query(msgspec.Struct):
@@ -36,8 +36,8 @@ class _Query(msgspec.Struct):
 class Comparison(TypedDict):
     query: str
     label: str | None
-    full: list[str]
-    filtered: list[str]  # These are the results without the lessons.
+    full: list[str]  # These are the ids of the results, with the lessons included.
+    filtered: list[str]  # These are the ids of the results without the lessons.
     overlap_at_k: int
     avg_rank_shift: float
 
@@ -58,7 +58,7 @@ def evaluate_lessons(context: Context, queries_file: str, k: int, project: str |
     lesson_ids = {record.id for record in context.store.records.values() if LESSON in record.tags}
     rows, warning = [], None
     for query in _read_queries(context, queries_file):
-        ranked, warning = rank(context, query.query, accepts, k + min(len(lesson_ids), _MAX_LESSONS))
+        ranked, warning = rank(context, query.query, accepts, k + min(len(lesson_ids), _MAX_EXTRA_RESULTS))
         rows.append(_compare(query, [match.record.id for match in ranked], lesson_ids, k))
     losses = [len(row["full"]) - row["overlap_at_k"] for row in rows]
     summary: Evaluation = {

@@ -1,4 +1,7 @@
-"""Measures the files beside the memory, and removes scratch files and vectors that nothing uses any more."""
+"""Measures the memory's files, and removes scratch files and embedding vectors that nothing uses any more.
+
+Each vector is stored under a key that identifies the embedded text.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +48,7 @@ def _leftovers(folder: Path) -> Iterator[Path]:
 
 
 def remove_leftovers(index: Database, *others: Path, dry_run: bool) -> Reclaimed:
-    """Remove what killed processes left in the scratch folders of the index and of `others`."""
+    """Remove the scratch files that killed processes left in the index's folder and in the folders `others`."""
     if index.scratch.is_symlink() or not index.folder.is_dir():
         return Reclaimed()
     if dry_run:
@@ -65,6 +68,7 @@ def remove_leftovers(index: Database, *others: Path, dry_run: bool) -> Reclaimed
 
 
 def memory_vectors(index: Database) -> Database:
+    """Return the `Database` whose folder holds the vectors of the memory's records."""
     return Database(index.folder, folder="memory-vectors")
 
 
@@ -76,19 +80,20 @@ def count_embedded(database: Database, wanted: Keys) -> int:
     """Count the keys that have a vector from any model. No model is loaded."""
     import numpy as np
 
-    stored_keys = [arrays["keys"] for _, _, _, arrays in _packs(database)]
+    stored_keys = [arrays["keys"] for _, _, _, arrays in _read_vector_files(database)]
     return int(np.isin(wanted, np.concatenate(stored_keys)).sum()) if stored_keys else 0
 
 
-def _packs(database: Database) -> Iterator[tuple[Path, ArrayFiles, str, Arrays]]:
+def _read_vector_files(database: Database) -> Iterator[tuple[Path, ArrayFiles, str, Arrays]]:
+    """Yield the path, store, name and arrays of each file of vectors."""
     import numpy as np
 
     from graphmind.retrieval.array_files import ArrayFiles
 
     for path in vector_files(database):
         kind, _, name = path.stem.rpartition("-")
-        packs = ArrayFiles(database, kind)
-        yield path, packs, name, packs.read(name) or {"keys": np.empty(0, np.int64)}
+        array_files = ArrayFiles(database, kind)
+        yield path, array_files, name, array_files.read(name) or {"keys": np.empty(0, np.int64)}
 
 
 def remove_unused_vectors(database: Database, wanted: Keys, *, dry_run: bool) -> Reclaimed:
@@ -97,7 +102,7 @@ def remove_unused_vectors(database: Database, wanted: Keys, *, dry_run: bool) ->
 
     count = estimate = 0
     before = sum(map(size_on_disk, vector_files(database)))
-    for path, packs, name, arrays in _packs(database):
+    for path, array_files, name, arrays in _read_vector_files(database):
         in_use = np.isin(arrays["keys"], wanted)
         if in_use.all() and len(in_use):
             continue
@@ -105,6 +110,6 @@ def remove_unused_vectors(database: Database, wanted: Keys, *, dry_run: bool) ->
         estimate += int(sum(array[~in_use].nbytes for array in arrays.values())) if in_use.any() else size_on_disk(path)
         if not dry_run:
             if in_use.any():
-                packs.write(os.urandom(6).hex(), {key: array[in_use] for key, array in arrays.items()})
-            packs.remove(name)
+                array_files.write(os.urandom(6).hex(), {key: array[in_use] for key, array in arrays.items()})
+            array_files.remove(name)
     return Reclaimed(count, estimate if dry_run else before - sum(map(size_on_disk, vector_files(database))))

@@ -1,7 +1,8 @@
-"""Carries out `dream`, a tidy-up that supersedes exact duplicates and then frees disk space.
+"""Carries out the `memory dream` command, which supersedes exact duplicates and then frees disk space.
 
-The name and the result's keys come from the memory tool memd. The result can include digests, which are computed
-summaries of the recorded tasks.
+Of several records with the same text, the newest stays current and is called the survivor. The command's name and the
+result's keys come from the memory tool memd. The result can include digests, which are computed summaries of the
+recorded tasks.
 """
 
 from __future__ import annotations
@@ -34,7 +35,7 @@ ROLES_BY_MODE = {
     "find_evidence": digests.EVIDENCE,
     "find_highlights": digests.HIGHLIGHTS,
 }
-# The result has no further pages, so it has digests of only this many open tasks, and lists this many actions.
+# The result has no further pages, so these constants limit the digests of open tasks and the actions that it lists.
 _MAX_TASK_DIGESTS, _MAX_LISTED = 10, 20
 
 
@@ -70,6 +71,11 @@ class DreamResult(Paged):
 
 
 class PhysicalOptions(Struct, forbid_unknown_fields=True):
+    """Holds memd's options for freeing disk space.
+
+    `prune_sparse_index` removes unused vectors, and each of the other options compacts the memory file.
+    """
+
     run_store_compaction: bool = True
     prune_sparse_index: bool = True
     vacuum_metadata: bool = False
@@ -88,14 +94,14 @@ class DreamOptions:
 
 
 def run_dream(context: Context, options: DreamOptions, policy: dict[str, Any]) -> DreamResult:
-    """Plan a dream or carry it out. `policy` holds the caller's arguments, which the result repeats as memd's does."""
+    """Run the command, or only plan it in a dry run. `policy` holds the caller's arguments, for the result."""
     is_applied, physical, reports = not options.dry_run, options.physical, []
     before = count_records(content_records(context, options.project), now_ms())
-    pairs = _find_repeats(context, options, now_ms())
+    pairs = _find_duplicates(context, options, now_ms())
     if is_applied and pairs:
         with context.transaction(options.author) as transaction:
             # The duplicates are found again under the lock, since another process may have written meanwhile.
-            if pairs := _find_repeats(context, options, transaction.now):
+            if pairs := _find_duplicates(context, options, transaction.now):
                 for duplicate, survivor in pairs:
                     lessons.retire(transaction, duplicate, survivor, tier="history")
                 reports.append(_digest_view(_store_report(transaction, options.project or "", pairs)))
@@ -147,7 +153,7 @@ def digest_lines(views: list[DigestView]) -> list[str]:
 
 
 def digest_views(context: Context, project: str | None, modes: Sequence[str]) -> list[DigestView]:
-    """Compute the digests that some of memd's search modes stand for."""
+    """Compute the digest that `ROLES_BY_MODE` gives for each of these modes. The modes are memd's search modes."""
     project_digests = digests.Digests(context.store, context.tenant, project)
     records: list[Record] = []
     for role in (role for mode, role in ROLES_BY_MODE.items() if mode in modes):
@@ -164,7 +170,7 @@ def _digest_view(digest: Record) -> DigestView:
     return {"artifact_id": digest.id, "artifact_role": digest.fields["artifact_role"], "summary": digest.headline}
 
 
-def _find_repeats(context: Context, options: DreamOptions, now: int) -> list[tuple[Record, Record]]:
+def _find_duplicates(context: Context, options: DreamOptions, now: int) -> list[tuple[Record, Record]]:
     """Return each duplicate to supersede, paired with the newest record that has its text."""
     if options.duplicate_strategy == "none":
         return []
@@ -181,7 +187,7 @@ def _find_repeats(context: Context, options: DreamOptions, now: int) -> list[tup
 def _adds_nothing(record: Record, survivor: Record) -> bool:
     """Return whether a duplicate has nothing that the survivor lacks. Other duplicates are left to `consolidate`.
 
-    A digest's tags only say when it was generated, so they do not count.
+    A digest's tags only say when the digest was generated, so they are ignored.
     """
     return (
         (set(record.tags) <= set(survivor.tags) or retention.is_generated_digest(record))
@@ -193,7 +199,7 @@ def _adds_nothing(record: Record, survivor: Record) -> bool:
 
 
 def _store_report(transaction: Transaction, project: str, pairs: list[tuple[Record, Record]]) -> Record:
-    """Store a report of what was done. It is in the history tier, so that searches do not find it."""
+    """Store a report of the superseded duplicates. Its tier is `history`, which searches leave out."""
     summary = f"Dream retired {pluralize(len(pairs), 'exact repeat')}"
     notes = [f"{duplicate.id} repeats {survivor.id}" for duplicate, survivor in pairs[:_MAX_LISTED]]
     fields = {"artifact_role": "dream_report", "summary": summary, "notes": notes, "tier": "history"}

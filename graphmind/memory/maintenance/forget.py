@@ -1,6 +1,7 @@
 """Erases a record together with every copy of its text that graphmind has made in other records.
 
-Such copies are in lessons (merged notes), merged trails, later steps of a task, and summaries of sessions.
+Such copies are in lessons (merged notes), merged trails (saved paths through the code), later steps of a task, and
+summaries of sessions.
 """
 
 from __future__ import annotations
@@ -26,14 +27,14 @@ from graphmind.memory.text.wording import canonical, parse_wording
 _WORD = re.compile(r"\w+")
 # This many words in a row count as a quotation, however common each word is.
 _QUOTED_WORDS = 4
-# A shorter word gives nothing away by itself.
+# A single word must have this many characters to count as revealing the forgotten text.
 _MIN_REVEALING_CHARS = 4
 # The step that ends a task or a run copies these fields from the step that began it.
 _COPIED_FIELDS = ("goal", "tool_name", "tool_version", "command")
 
 
 class QuoteDetector:
-    """Recognises a recorded search or prompt that gives away some of a forgotten text."""
+    """Recognises a recorded search or prompt that reveals part of a forgotten text."""
 
     def __init__(self, forgotten: Iterable[Record], remaining: Iterable[Record]) -> None:
         self._texts = [" ".join(["", *_WORD.findall(folded(record.text)), ""]) for record in forgotten]
@@ -45,7 +46,7 @@ class QuoteDetector:
         return "\n".join(folded(record.text) for record in self._remaining if not summaries.is_query_record(record))
 
     def found_in(self, line: str) -> bool:
-        """Return whether a line has a run of the forgotten words, or one word that the memory has nowhere else."""
+        """Return whether a line quotes a forgotten text, or has a word of it that no remaining record contains."""
         from graphmind.retrieval.tokenize import STOP_WORDS
 
         words = _WORD.findall(folded(line))
@@ -58,9 +59,9 @@ class QuoteDetector:
 
 
 def forget(transaction: Transaction, store: RecordStore, record: Record) -> list[Record]:
-    """Erase a record and its copies, and return them, the record first.
+    """Erase a record and its copies, and return all the erased records, starting with `record`.
 
-    A record that only quoted it is stored again without the quotation.
+    Any other record that merely quotes the erased text is stored again without the quotation.
     """
     erased = _with_copies(store, record)
     for copy in erased.values():
@@ -77,14 +78,15 @@ def forget(transaction: Transaction, store: RecordStore, record: Record) -> list
     return list(erased.values())
 
 
-def _wordings(record: Record) -> set[tuple[str, ...]]:
+def _phrasings(record: Record) -> set[tuple[str, ...]]:
+    """Return the words of each phrasing in a record. A lesson can hold several phrasings of one statement."""
     return {parse_wording(text).words for text in record.text.split(VARIANT_SEPARATOR)}
 
 
 def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
-    """Return a record and its copies by id.
+    """Return a record and its copies, by id.
 
-    A copy is a record that was made from it, or that was superseded for saying the same.
+    A copy is a record that was derived from this record's text, or that was superseded as a duplicate of this record.
     """
     derived_by_source: dict[str, list[Record]] = defaultdict(list)
     superseded_by_successor: dict[str, list[Record]] = defaultdict(list)
@@ -101,16 +103,16 @@ def _with_copies(store: RecordStore, record: Record) -> dict[str, Record]:
         if other.fields.get("source_tenant") == record.tenant:
             shared_copies.append(other)
 
-    wordings = _wordings(record) if record.kind != DOCUMENT else set()
+    phrasings = _phrasings(record) if record.kind != DOCUMENT else set()
 
     def is_same_text(other: Record) -> bool:
-        # An earlier text of a file is a version of the same document.
+        # A superseded document is an earlier version of the same file, so it counts as a copy.
         if other.kind == DOCUMENT:
             return True
-        # A lesson leaves out a wording that is a sentence of a fuller one.
+        # A lesson does not list a source's text separately if that text is a sentence of a longer source.
         if _is_made_from(record, other) and canonical(other.text) in canonical(record.text):
             return True
-        return not wordings.isdisjoint(_wordings(other))
+        return not phrasings.isdisjoint(_phrasings(other))
 
     copies, pending = {}, [record, *filter(is_same_text, shared_copies)]
     while pending:
@@ -128,7 +130,7 @@ def _is_made_from(successor: Record, source: Record) -> bool:
 
 
 def _reinstate_sources(transaction: Transaction, store: RecordStore, erased: dict[str, Record]) -> None:
-    """Make the other sources of an erased lesson or merged trail current again, since nothing else holds their text."""
+    """Make the other sources of an erased lesson or merged trail current again, so that their text is not lost."""
     for source in store.of_kind(transaction.tenant, *{record.kind for record in erased.values()}):
         for name in ("superseded_by", "merged_into"):
             successor = erased.get(source.fields.get(name, ""))
@@ -160,7 +162,7 @@ def _copied_from(step: Record, origins: Sequence[Record]) -> list[str]:
 
 
 def _redirect(transaction: Transaction, store: RecordStore, old_id: str, successor_id: str) -> None:
-    """Point every link and reply to a record at its new id."""
+    """Point every link and field that refers to `old_id` at `successor_id` instead."""
     for record in store.records.values():
         if record.tenant == transaction.tenant and transaction.records.get(record.id, record) is not None:
             latest = transaction.latest(record)
@@ -192,7 +194,10 @@ def _clean_summaries(
 
 
 def _store_redacted(transaction: Transaction, record: Record, *, text: str, fields: dict[str, object]) -> Record:
-    """Store a changed record under a new id, and erase the old one. All versions of an id are erased together."""
+    """Store a changed record under a new id, and erase the old record.
+
+    A new id is needed because erasing an id removes all of its versions.
+    """
     latest = transaction.latest(record)
     transaction.erase("forget", record)
     return transaction.put("redact", replace(latest, id=new_id(), text=text, fields=fields))

@@ -1,4 +1,4 @@
-"""Frees disk space, by compacting the memory file and removing unused vectors and scratch files."""
+"""Frees disk space, by compacting the memory file (the journal) and removing unused vectors and scratch files."""
 
 from __future__ import annotations
 
@@ -55,14 +55,15 @@ def maintenance_text(result: MaintenanceResult) -> list[str]:
     ]
 
 
-# An empty database takes this much. The file is worth compacting once it exceeds this plus twice its records' size.
+# This is the size of an empty memory file. A file is worth compacting once it is larger than this size plus twice the
+# size of its records.
 _EMPTY_FILE_BYTES = 2**21
 
 
 def free_space(context: Context, *, dry_run: bool, aggressive: bool) -> MaintenanceResult:
     """Free what can be freed. `aggressive` also drops records' earlier versions, and the vectors of deleted code."""
     store, database = context.store, context.index_manager.database
-    # Files are removed first, to make room for the copy of the memory file.
+    # Files are removed first, because compacting needs room for a copy of the memory file.
     leftovers = remove_leftovers(database, memory_vectors(database).folder, dry_run=dry_run)
     vectors = remove_memory_vectors(context, dry_run=dry_run)
     if aggressive:
@@ -98,7 +99,7 @@ def compact_journal(context: Context, *, dry_run: bool, drop_versions: bool = Fa
 
 
 def remove_memory_vectors(context: Context, *, dry_run: bool) -> Reclaimed:
-    """Remove the vectors that no record needs. All tenants share the files, so all of their records count."""
+    """Remove the vectors that no record needs. All tenants share the vector files, so every record counts."""
     if not vector_files(database := memory_vectors(context.index_manager.database)):
         return Reclaimed()
     from graphmind.memory.search.index import vector_keys

@@ -1,6 +1,7 @@
 """Merges near-duplicate notes into lessons.
 
-A lesson is one record that supersedes several, which stay in the memory.
+A lesson is one record that supersedes several notes, which are its sources. The sources stay in the memory. A lesson
+can hold several wordings, which are the different ways in which its sources said the same thing.
 """
 
 from __future__ import annotations
@@ -16,9 +17,11 @@ from graphmind.memory.store import Transaction
 from graphmind.memory.text.duplicates import VARIANT_SEPARATOR, group_duplicates
 from graphmind.memory.text.wording import canonical, parse_wording
 
+# This tag marks a record as a lesson.
 LESSON = "kind:consolidated"
 
-# These limits keep a lesson small enough to be shown. Sources beyond the limit on links still point to their lesson.
+# These limits keep a lesson small enough to be shown. A source that gets no link from the lesson still names the lesson
+# in its own `superseded_by` field.
 _MAX_LINKS = 25
 _MAX_ANCHORS_OR_TAGS = 100
 _MAX_WORDINGS = 8
@@ -27,18 +30,18 @@ _MAX_WORDINGS = 8
 class LessonDraft(NamedTuple):
     text: str
     sources: Sequence[Record]
-    replaces: Sequence[Record]  # These are the sources whose whole content it keeps.
+    replaces: Sequence[Record]  # These sources are superseded, because the lesson keeps all of their content.
     tags: Sequence[str] = ()
     confidence: float | None = None
 
 
 def may_merge(record: Record, now: int) -> bool:
-    """Return whether a record may go into a lesson. Code may not, because every character of it matters."""
+    """Return whether a record may go into a lesson. Code snippets may not, because every character matters in code."""
     return record.kind in (CHUNK, FACT) and record.is_current(now) and record.type != "code"
 
 
 def draft_lessons(records: Iterable[Record], similarity: float) -> list[LessonDraft]:
-    """Draft a lesson for each group of near-duplicates. A group never mixes kinds, projects or episodes."""
+    """Draft a lesson for each group of near-duplicates. A group's notes share a kind, project and `episode_id`."""
     partitions = defaultdict(list)
     for record in records:
         partitions[record.kind, record.project, record.fields.get("episode_id")].append(record)
@@ -69,9 +72,10 @@ def _split_group(group: list[Record]) -> Iterator[list[Record]]:
 
 
 def merged_text(sources: Iterable[Record]) -> str:
-    """Return the longest wording, followed by each other wording that is not a whole sentence of an earlier one.
+    """Return the text of a lesson: the longest wording first, and then the shorter wordings.
 
-    A shorter wording is kept because one more word can narrow what a text claims.
+    A shorter wording is dropped only if it is a whole sentence of a longer wording. Otherwise it is kept, because the
+    longer wording's extra words may narrow the claim.
     """
     texts: dict[tuple[str, ...], str] = {}
     for text in (variant.strip() for record in sources for variant in record.text.split(VARIANT_SEPARATOR)):
@@ -104,15 +108,18 @@ def store_lesson(transaction: Transaction, draft: LessonDraft) -> Record:
     sources, first = draft.sources, draft.sources[0]
     source_ids, replaced_ids = {source.id for source in sources}, {source.id for source in draft.replaces}
     fields = {name: value for source in reversed(sources) for name, value in source.fields.items()}
-    # A source's compressed text would stand in for the whole lesson, and its tier would make that short-lived.
+    # Some fields are not inherited. A source's compressed text would be shown instead of the lesson's text, and a
+    # source's tier could make the lesson short-lived.
     fields = {name: value for name, value in fields.items() if name not in ("body_compressed", "tier", "confidence")}
     fields["source_count"] = sum(source.fields.get("source_count", 1) for source in sources)
     if first.kind == FACT:
         fields["importance"] = max(source.fields["importance"] for source in sources)
     if draft.confidence is not None:
         fields["confidence"] = draft.confidence
-    outward = {(link.to, link.type): link for source in sources for link in source.links if link.type != "SUPERSEDES"}
-    links = [link for link in outward.values() if link.to not in source_ids]
+    inherited_links = {
+        (link.to, link.type): link for source in sources for link in source.links if link.type != "SUPERSEDES"
+    }
+    links = [link for link in inherited_links.values() if link.to not in source_ids]
     links += [
         Link(source.id, "SUPERSEDES" if source.id in replaced_ids else "BUILDS_ON", transaction.now)
         for source in sources[:_MAX_LINKS]
@@ -158,9 +165,10 @@ def groups_to_share(
 
 
 def copy_to_tenant(transaction: Transaction, sources: Sequence[Record], tenant: str) -> Record:
-    """Copy a group of notes to another tenant.
+    """Merge a group of notes into one new record in another tenant.
 
-    The copy is a chunk, since one tenant cannot confirm a fact for another.
+    The record is stored as a plain note (a chunk) and never as a fact, because one tenant cannot confirm another's
+    facts.
     """
     source_tenant, transaction.tenant = transaction.tenant, tenant
     fields = {"promoted_from": sources[0].id, "source_tenant": source_tenant}

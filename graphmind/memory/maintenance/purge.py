@@ -1,4 +1,4 @@
-"""Archives and then removes the records that have long been hidden, and verifies such an archive.
+"""Archives and then removes the records that have been hidden for a long time. It also verifies archives.
 
 A record is hidden once it has been deleted or superseded, or has expired.
 """
@@ -69,7 +69,7 @@ class PurgeResult(Paged):
 class PurgeOptions:
     author: str | None
     project_id: str | None
-    grace_ms: int
+    grace_ms: int  # A record is purged only once it has been hidden for this long.
     limit: int
     archive: str | None  # Without an archive, the purge is a dry run.
     compact: bool
@@ -85,7 +85,7 @@ def purge_records(context: Context, options: PurgeOptions) -> PurgeResult:
     if len(due) > len(records):
         warnings.append(f"{len(due) - len(records):,} more are past the limit; purge again for those")
     if len(hidden) > len(due):
-        warnings.append(f"{len(hidden) - len(due):,} more were hidden too lately; see --older-than")
+        warnings.append(f"{len(hidden) - len(due):,} more were hidden too recently; see --older-than")
     result: PurgeResult = {
         "status": "completed" if options.archive else "dry_run",
         "cutoff_unix_ms": cutoff,
@@ -115,7 +115,7 @@ def check_archive(path: Path, tenant: str | None, project: str | None, min_recor
         if expected not in (None, actual):
             raise ArchiveError(f"{path} fails verification: its {name} is {actual[:80]!r}, not {expected!r:.80}")
     if (count := verified.archive.record_count) < min_records:
-        raise ArchiveError(f"{path} fails verification: it holds {count:,}, not at least {min_records:,}")
+        raise ArchiveError(f"{path} fails verification: it has {count:,} of the {min_records:,} records expected")
     return _verification(path, verified)
 
 
@@ -162,18 +162,19 @@ def _archive_and_erase(
         try:
             unchanged = _erase(context, options, path, records, result)
         except (BusyError, CancelledCallError):
-            # Both errors are raised before the commit. The archive is removed, because a retry would not overwrite it.
+            # Both errors are raised before anything is erased. The archive is removed, because a retry would refuse to
+            # overwrite it.
             path.unlink(missing_ok=True)
             raise
         result["hard_deleted_metadata_rows"] = len(unchanged)
         if changed := len(records) - len(unchanged):
-            result["warnings"].append(f"{changed:,} changed while the archive was being written, and stayed")
+            result["warnings"].append(f"{changed:,} changed while the archive was being written, and were not purged")
     if options.compact:
         try:
             before, after = context.store.compact()
             result["freed_bytes"] = before - after
         except (GraphmindError, OSError) as error:
-            result["warnings"].append(f"the purge stands, but no space was freed: {error}")
+            result["warnings"].append(f"the records were purged, but no space was freed: {error}")
 
 
 def _erase(

@@ -1,4 +1,7 @@
-"""Notices when a snapshot holds records that the memory has lost, and merges them back."""
+"""Notices when a snapshot (a backup of the memory) holds records that the memory has lost, and merges them back.
+
+The journal is the memory's file. It has one entry for each write.
+"""
 
 from __future__ import annotations
 
@@ -32,16 +35,17 @@ class SnapshotContents(NamedTuple):
 
 
 class Recovery:
-    """Compares the memory with its snapshots. A snapshot is pending while it holds records that the memory lacks.
+    """Compares the memory with its snapshots.
 
-    A snapshot is settled once the user has restored or dismissed it.
+    A snapshot is pending while it holds records that the memory lacks. It is settled once the user has restored or
+    dismissed it.
     """
 
     def __init__(self, index_manager: IndexManager) -> None:
         self._store = index_manager.cached(RecordStore)
         self._journal = self._store.journal
         self._snapshots = self._journal.backups.snapshots
-        self._complete_stamp: object = None  # This is the journal's stamp when it was last found complete.
+        self._checked_stamp: object = None  # This is the journal's change token from the last check that found no loss.
         self._last_notice = ""
         self._merge_error = ""
         self._merge_worktree_memories(str(index_manager.root))
@@ -73,25 +77,28 @@ class Recovery:
                 self.mark_settled(other.backups.snapshots.all()[-1:])
 
     def notice(self) -> str:
-        """Return a warning if something has been lost or could be, or else an empty string."""
+        """Return a warning about lost records, a failed backup or a failed merge, or "" if all is well."""
         return "; ".join(filter(None, (self._loss_notice(), self._journal.backups.failure, self._merge_error)))
 
     def _loss_notice(self) -> str:
-        """Return a warning if a snapshot is pending. This usually costs one folder listing, and less in a server."""
+        """Return a warning if a snapshot is pending.
+
+        This usually costs one folder listing. A server skips even the listing while the journal is unchanged.
+        """
         with suppress(GraphmindError, OSError):
             stamp = self._journal.stamp()
-            if stamp is not None and stamp == self._complete_stamp:
+            if stamp is not None and stamp == self._checked_stamp:
                 return ""
             pending = self.pending(wait=False)
             if not pending and not stamp and not self._snapshots.all():
-                pending = self._unsettled(self._orphans)
+                pending = self._unsettled(self._orphaned_snapshots)
             if pending:
                 return self._describe_loss(pending)
-            self._complete_stamp = stamp
+            self._checked_stamp = stamp
         return ""
 
     def new_notice(self) -> str:
-        """Return the notice, unless the last call returned the same one. A failed backup is always reported."""
+        """Return the current warning, or "" if the last call returned it too. A failed backup is always reported."""
         previous, self._last_notice = self._last_notice, self.notice()
         is_new = self._journal.backups.failure or previous != self._last_notice
         self._journal.backups.failure = self._merge_error = ""
@@ -108,18 +115,19 @@ class Recovery:
         return f"{message}: run `graphmind restore`, or `graphmind restore --dismiss`"
 
     def pending(self, *, wait: bool = True) -> list[Snapshot]:
-        """Return this path's snapshots that hold what the memory lacks, the oldest first."""
+        """Return the pending snapshots that were taken at this workspace's path, the oldest first."""
+        # The running snapshot is the automatic backup that each write is appended to.
         lost, running = self._snapshots.lost(), self._snapshots.running()
         if running and running not in lost and self._unsettled([running]) and self._is_ahead(running, wait):
             lost.append(running)
         return [snapshot for snapshot in lost if (mark := snapshot.mark()) and mark.records]
 
     def pending_elsewhere(self) -> list[Snapshot]:
-        """Return the latest pending snapshot that this repository left at another path, if there is one.
+        """Return a list with the latest pending snapshot that this repository took at another path, or an empty list.
 
-        A snapshot of a checkout that still exists counts only while this memory is empty.
+        A snapshot of a checkout that still exists is considered only while this memory is empty.
         """
-        candidates = self._unsettled(self._orphans)
+        candidates = self._unsettled(self._orphaned_snapshots)
         if not candidates and not self._store.refresh().records:
             candidates = self._unsettled(self.other_checkout_snapshots())
         return [snapshot for snapshot in candidates if self._is_ahead(snapshot, wait=True)][-1:]
@@ -131,6 +139,7 @@ class Recovery:
 
     def _is_ahead(self, snapshot: Snapshot, wait: bool) -> bool:
         """Return whether a snapshot holds a later write than the memory does, or the memory is damaged."""
+        # The mark describes the last complete write in the snapshot.
         mark = snapshot.mark()
         if mark is None or self._journal.stamp() is None:
             return bool(mark)
@@ -152,8 +161,8 @@ class Recovery:
         ]
 
     @cached_property
-    def _orphans(self) -> list[Snapshot]:
-        """Return the latest snapshot of a checkout that no longer exists, if there is one."""
+    def _orphaned_snapshots(self) -> list[Snapshot]:
+        """Return a list with the latest snapshot of a checkout that no longer exists, or an empty list."""
         return [snapshot for snapshot in self.other_checkout_snapshots() if not snapshot.heading().origin.exists()][-1:]
 
     def is_this_project(self, snapshot: Snapshot) -> bool:
@@ -210,7 +219,7 @@ def merge_snapshot(
     erased_at = {id_: entry.at_ms for id_, entry in erased.items() if not revive}
     merge = plan_merge(store, contents.records.values(), erased_at)
     count = len(merge.records)
-    # A record that this journal never had comes with its history.
+    # For a record that this journal never had, all entries are replayed, so that its history is restored too.
     for entry in contents.entries:
         if entry.record_id not in store.records and entry.record_id not in erased:
             transaction.replay(entry, contents.records.get(entry.record_id))
@@ -220,7 +229,7 @@ def merge_snapshot(
 
 
 def revert_to_snapshot(store: RecordStore, transaction: Transaction, contents: SnapshotContents, reason: str) -> int:
-    """Make the records equal to the snapshot's, and return how many changed. The audit log keeps its entries."""
+    """Make the memory's records equal to the snapshot's, and return how many changed. The audit log is kept."""
     for record in store.records.values():
         if record.id not in contents.records:
             transaction.erase("restore", record, reason)

@@ -20,14 +20,14 @@ def write_report(context: Context, output: str | None, items: Items[R], text: Ca
     """Write a whole report to the file `output`, if one is named, and return the report unchanged."""
     if output is not None:
         if not context.caller.allow_outside:
-            raise UsageError("a server writes no report; leave out output")
+            raise UsageError("a server cannot write a report to a file; leave out `output`")
         path = generated_files.checked_path(context, from_current_folder(context, output))
         result = {**items.build(0, items.total), "total": items.total}
         if path.suffix.lower() == ".json":
             generated_files.write_json(path, result, indent=2)
         else:
             report = as_text(text)({**result, "truncated": False})
-            # It quotes notes, which must not become markup.
+            # A Markdown report is fenced, because the notes that it quotes must not be read as markup.
             is_markdown = path.suffix.lower() in (".md", ".markdown")
             generated_files.write_text(path, (fenced(report) if is_markdown else report) + "\n")
     return items

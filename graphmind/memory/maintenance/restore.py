@@ -1,4 +1,4 @@
-"""Lists the memory's snapshots, and restores one by merging it in or by reverting to it."""
+"""Lists the memory's snapshots (its backups), and restores a snapshot by merging it in or by reverting to it."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class SnapshotView(TypedDict):
     records: int
     bytes: int
     path: str
-    workspace: NotRequired[str]  # This says where it was taken, if that was another folder or another project.
+    workspace: NotRequired[str]  # This is the snapshot's origin, if it is from another folder or project.
 
 
 class SnapshotList(Paged):
@@ -54,7 +54,7 @@ def snapshot_view(context: Context, snapshot: Snapshot) -> SnapshotView:
 
 
 def list_snapshots(context: Context, *, everywhere: bool) -> list[Snapshot]:
-    """Return the snapshots, the newest first, with this folder's before those of other folders."""
+    """Return the snapshots, the newest first. This workspace's snapshots come before those taken elsewhere."""
     backups = context.index_manager.cached(RecordStore).journal.backups
     if everywhere:
         others = backups.snapshots.elsewhere(of_any_project=True)
@@ -106,7 +106,7 @@ def _choose_snapshots(context: Context, name: str) -> list[Snapshot]:
 
 
 def _find_snapshot(context: Context, name: str) -> Snapshot:
-    """Return the snapshot that has this id or this file."""
+    """Return the snapshot that `name` identifies, by its id or by its file."""
     known = list_snapshots(context, everywhere=context.caller.allow_outside)
     if snapshot := next(
         (candidate for candidate in known if name.strip() in (candidate.id, candidate.path.name, candidate.path.stem)),
@@ -127,12 +127,13 @@ def _apply_snapshots(
     store, recovery = context.index_manager.cached(RecordStore), context.index_manager.cached(Recovery)
     result = restore_result(context, "restored" if snapshots else "nothing_lost", snapshots)
     warnings = result["warnings"]
-    # All the snapshots are read first, because a write starts a new one and may delete an old one to make room.
+    # All the snapshots are read first, because a write may start a new snapshot and delete an old snapshot to make
+    # room.
     loaded = [(snapshot, recovery.read(snapshot)) for snapshot in snapshots]
     if damaged_file := store.set_aside_if_damaged():
         warnings.append(f"the damaged file is now {damaged_file}")
         if not snapshots:
-            # The damage had not been noticed before, so no snapshot had been chosen for restoring.
+            # The damage has only just been found, so the snapshots to restore are chosen now.
             snapshots = recovery.pending() or store.journal.backups.all()[-1:]
             loaded = [(snapshot, recovery.read(snapshot)) for snapshot in snapshots]
             result = {**restore_result(context, "restored", snapshots), "warnings": warnings}

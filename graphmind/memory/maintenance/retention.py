@@ -15,16 +15,17 @@ from graphmind.memory.text.duplicates import comparable_text
 
 DAY_MS = 86_400_000
 
-_WRAPPER = re.compile(
+_GENERATED_SUMMARY_TEXT = re.compile(
     r"\Atask digest status generated|(?:highlight|failure|decision|evidence)(?:_library| library for )"
 )
 
 
 def hidden_since(record: Record, now: int) -> int | None:
-    """Return when a record was deleted, superseded or expired, or None if a purge must leave it.
+    """Return when a record was deleted, superseded or expired, or None if the record must not be purged.
 
-    A rejected fact stays, so that proposing it again is caught. A revised step stays in its task's history. A digest (a
-    generated report) stays, because it cannot be imported and so could not be brought back.
+    Three kinds of hidden record are never purged. A rejected fact is needed to recognise the same fact if it is
+    proposed again. A revised step is part of its task's history. A digest (a generated report) cannot be imported, so
+    it could not be restored from the archive.
     """
     if record.kind == ARTIFACT and record.type == DIGEST:
         return None
@@ -52,23 +53,23 @@ def is_routine_progress(record: Record) -> bool:
 
 
 def is_generated_digest(record: Record) -> bool:
-    """Return whether a record is a generated summary that the memory tool memd stored as a chunk.
+    """Return whether a record's tags mark it as a summary that the memory tool memd generated.
 
-    graphmind stores no such summaries, but computes them on each read.
+    Such records come only from imports, because graphmind computes its summaries on each read.
     """
     prefixes = ("task:role:", "task:digest:")
     return "task:status:generated" in record.tags and any(tag.startswith(prefixes) for tag in record.tags)
 
 
-def is_generated_wrapper(record: Record) -> bool:
+def reads_like_generated_summary(record: Record) -> bool:
     """Return whether a record's text starts like one of the summaries that memd generates."""
-    return bool(_WRAPPER.search(record.text[:300].lower()))
+    return bool(_GENERATED_SUMMARY_TEXT.search(record.text[:300].lower()))
 
 
 def duplicate_groups(records: Iterable[Record]) -> list[list[Record]]:
     """Group the records of one project whose texts differ only in case and spacing.
 
-    The largest group comes first, and in each group the newest record.
+    The groups are sorted largest first. Within a group, the records are sorted newest first.
     """
     groups = defaultdict(list)
     for record in records:

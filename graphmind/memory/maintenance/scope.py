@@ -17,11 +17,14 @@ def tenants_to_survey(context: Context, tenant_id: str | None) -> list[str]:
 
 
 def grace_ms(days: int, age: str | None) -> int:
-    """Return how long a record must have been hidden before it is purged. `age` overrides `days`."""
+    """Return how long a record must have been deleted, superseded or expired before it is purged.
+
+    `age` is a duration such as `12h`, and overrides `days`.
+    """
     return max(days, 1) * DAY_MS if age is None else duration_ms(age)
 
 
 def content_records(context: Context, project: str | None, tenant: str | None = None) -> list[Record]:
-    """Return all that a tenant has stored, in one project if one is named. The default tenant is the caller's."""
+    """Return a tenant's content records, limited to `project` if it is given. The default tenant is the caller's."""
     records = context.store.of_kind(tenant or context.tenant, *CONTENT_KINDS)
     return records if project is None else [record for record in records if record.project == project]

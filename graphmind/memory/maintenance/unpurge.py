@@ -1,4 +1,4 @@
-"""Brings the records of a purge's archive back into the memory."""
+"""Restores purged records from the archive file that the purge wrote."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ def restore_archive(
     """
     archive = verify(input_path(context, name)).archive
     if archive.tenant_id != context.tenant:
-        raise UsageError(f"the archive is of the tenant {archive.tenant_id[:200]!r}; give that as --tenant-id")
+        raise UsageError(f"the archive belongs to the tenant {archive.tenant_id[:200]!r}; give that as --tenant-id")
     id_suffixes = tuple(id_.strip(" []").lower() for id_ in ids)
     entries = [entry for entry in archive.records if not id_suffixes or entry.metadata.chunk_id.endswith(id_suffixes)]
     for id_suffix in id_suffixes:
@@ -42,13 +42,13 @@ def restore_archive(
         try:
             validate_record(record)
             if hidden_since(record, now_ms()) is None or record.kind not in CONTENT_KINDS:
-                raise UsageError("no purge takes such a record")
+                raise UsageError("a purge would not have archived this record")
         except UsageError as error:
             raise ArchiveError(f"{name}: {record.id[:80]}: {error}; nothing was restored") from None
     with context.transaction(author) as transaction:
         stored = context.store.records
         missing = [record for record in records if record.id not in stored]
-        # As in an import, a stash (saved search results) is renamed if another has taken its name.
+        # As in an import, a stash (saved search results) is renamed if another stash now has its name.
         plan_merge(context.store, missing, {}).apply(transaction, "unpurge", "")
         for record in records:
             if revive and stored.get(record.id) in (None, record):

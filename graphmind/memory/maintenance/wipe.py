@@ -1,7 +1,8 @@
 """Removes a forgotten record's text from every file that graphmind keeps.
 
-Blanking its rows is not enough: DuckDB keeps old blocks in the file, and snapshots, logs and caches hold copies.
-The ids are written down before the change is committed, so if the process is killed, the next write finishes the job.
+Blanking the record's rows is not enough: DuckDB keeps old blocks in the file, and snapshots, logs and caches hold
+copies. The ids are saved in a file before the change is committed. If the process is killed, the next write finds these
+pending ids and finishes the wipe.
 """
 
 from __future__ import annotations
@@ -27,14 +28,21 @@ if TYPE_CHECKING:
 FORGET = "forget"
 
 _PENDING_FILE = "memory.forgetting"
-# A seed is a part of a record that is searched for in a damaged file. This many bytes are enough to be unique.
+# To find a record in a damaged file, short slices of it, called seeds, are searched for. A seed of this many bytes is
+# long enough to be unique.
 _SEED_BYTES = 32
 # Seeds lie much closer together than the file's block size, so that every block of a record contains one.
 _SEED_SPACING = 4096
 
 
-def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str], gives_away: Callable[[str], bool]) -> None:
-    """Note the ids, and do the part of the wipe that needs the text. Call this in the transaction that erases them."""
+def begin_wipe(
+    journal: Journal, connection: Connection, ids: Sequence[str], reveals_text: Callable[[str], bool]
+) -> None:
+    """Save the ids as pending, and wipe the session logs and damaged files while the records' text is still known.
+
+    Call this in the transaction that erases the records. `reveals_text` returns whether a logged line reveals part of
+    their text.
+    """
     with atomic_write(journal.path.with_name(_PENDING_FILE), mode=PRIVATE) as file:
         file.write("\n".join([*_pending_ids(journal), *ids]).encode())
     rows = "WHERE record_id IN (SELECT unnest(?))"
@@ -44,15 +52,16 @@ def begin_wipe(journal: Journal, connection: Connection, ids: Sequence[str], giv
     records = [json.loads(version) for _, version in versions]
     texts = {text for record in records for text in _strings([record.get("text"), record.get("fields")])} - {""}
     for folder in _state_folders(journal):
-        forget_in_logs(str(folder / SESSIONS), texts, gives_away)
+        forget_in_logs(str(folder / SESSIONS), texts, reveals_text)
         for damaged in folder.glob("memory.damaged-*"):
             _blank_in_damaged_file(damaged, versions)
 
 
 def finish_wipe(journal: Journal, live_ids: Container[str]) -> None:
-    """Remove the pending records from snapshots, free blocks and caches. Call this after any commit, under the lock.
+    """Remove the pending records from snapshots, DuckDB's old blocks and caches.
 
-    A pending id that is among `live_ids` belongs to a transaction that was rolled back, and is skipped.
+    Call this after every commit, while holding the memory's lock. A pending id that is among `live_ids` belongs to a
+    transaction that was rolled back, and is skipped.
     """
     if not (pending := _pending_ids(journal)):
         return
@@ -103,7 +112,10 @@ def _strings(value: object) -> Iterator[str]:
 
 
 def _blank_in_damaged_file(path: Path, versions: Sequence[tuple[str, str]]) -> None:
-    """Overwrite records in a file that DuckDB cannot open. The file may hold the only copy of other records."""
+    """Overwrite these record versions with spaces, in a memory file that DuckDB cannot open.
+
+    The file is not deleted, because it may hold the only copy of other records.
+    """
     if not path.stat().st_size:
         return
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
@@ -115,8 +127,8 @@ def _blank_in_damaged_file(path: Path, versions: Sequence[tuple[str, str]]) -> N
 def _blank(data: mmap.mmap, record: bytes) -> None:
     """Overwrite every copy of a record with spaces.
 
-    The file's blocks split a long record into pieces. Each piece is found by a seed, and is blanked as far as
-    it matches the record.
+    The file's blocks split a long record into pieces. Each piece is found by searching for a seed, and is then blanked
+    in both directions for as long as its bytes match the record.
     """
     from rapidfuzz.distance import Postfix, Prefix
 

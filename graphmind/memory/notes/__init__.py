@@ -1,1 +1,1 @@
-"""Writes and reads the records that users write themselves: chunks, facts and documents, with their links."""
+"""Stores and reads what users write themselves: chunks (plain notes), facts and documents, with their links."""

@@ -1,4 +1,4 @@
-"""Chooses the anchors of a record that is about to be written."""
+"""Chooses the anchors of a record that is about to be written. An anchor ties a record to a piece of code."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def anchors_for(context: Context, text: str, symbols: Sequence[str], *, recognis
     for symbol in symbols:
         anchors += anchors_for_symbol(context.locator.code, symbol, context.path)
     if recognise and (mentions := find_mentions(text)):
-        # A note is worth keeping even where the workspace cannot be indexed.
+        # If the workspace cannot be indexed, the note is still stored, without these anchors.
         with suppress(UsageError):
             anchors += anchors_for_mentions(context.locator.code, mentions, context.path)
     return distinct_anchors(anchors)

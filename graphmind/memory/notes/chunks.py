@@ -1,4 +1,4 @@
-"""Adds and supersedes chunks. A chunk is a note that is shown as soon as it is written, with no confirmation."""
+"""Adds and supersedes chunks. A chunk is a plain note: unlike a fact, it is shown without being confirmed first."""
 
 from __future__ import annotations
 
@@ -32,6 +32,8 @@ class Source(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class Dedupe(Struct, forbid_unknown_fields=True):
+    """Says how to find the stored chunks that a new chunk duplicates."""
+
     mode: Literal["exact", "fuzzy"] = "exact"
     threshold: Annotated[float, msgspec.Meta(ge=0.1, le=1)] = 0.92
     scope: Literal["project", "tenant"] = "project"
@@ -47,7 +49,7 @@ class NewChunk:
     tags: tuple[str, ...]
     symbols: Sequence[str]
     source: Source | None
-    explicit_only: bool = False
+    explicit_only: bool = False  # If it is set, code that the text merely mentions gets no anchor.
     author: str | None = None  # None stands for the author of the transaction.
     episode_id: str | None = None
     ttl_ms: int | None = None
@@ -77,7 +79,7 @@ class NewChunk:
 class AddedChunk(NamedTuple):
     record: Record
     superseded_ids: list[str]
-    is_retry: bool = False  # An earlier attempt at the same write had stored the record.
+    is_retry: bool = False  # This is true if an earlier attempt at the same write had already stored the record.
 
     @property
     def dedupe_decision(self) -> str:
@@ -162,7 +164,7 @@ def _draft(transaction: Transaction, chunk: NewChunk, anchors: tuple[Anchor, ...
 
 
 def _duplicates_of(store: RecordStore, transaction: Transaction, new: Record, dedupe: Dedupe) -> list[Record]:
-    """Return the current chunks that say the same as a new one. The same words about other code do not count."""
+    """Return the current chunks that duplicate a new chunk. A chunk anchored to other code is not a duplicate."""
     chunks = (*store.of_kind(transaction.tenant, CHUNK), *filter(None, transaction.records.values()))
     latest_versions = {chunk.id: transaction.latest(chunk) for chunk in chunks}
     places = anchor_places(new.anchors)
