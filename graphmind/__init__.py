@@ -8,7 +8,7 @@ if os.name == "nt":
     # Windows would look for `git` in the current folder first, and so could run a program from a repository.
     os.environ["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
 
-TYPE_CHECKING = False
+TYPE_CHECKING = False  # Type checkers treat this like `typing.TYPE_CHECKING`.
 if TYPE_CHECKING:
     from graphmind.base.errors import BusyError, GraphmindError, MemoryFileError, NotFoundError, UsageError
     from graphmind.workspace import Workspace
@@ -18,6 +18,7 @@ __all__ = ["BusyError", "GraphmindError", "MemoryFileError", "NotFoundError", "U
 
 
 def __getattr__(name: str) -> object:
+    """Import a public name when it is first used, so that importing the package stays quick."""
     if name not in __all__:
         raise AttributeError(f"module 'graphmind' has no attribute {name!r}")
     from importlib import import_module

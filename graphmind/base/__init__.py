@@ -1,1 +1,1 @@
-"""Holds errors, atomic writes and other small utilities. Hooks may import any of them."""
+"""Holds errors, atomic writes and other small utilities, which any other package may import."""

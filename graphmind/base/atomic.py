@@ -1,4 +1,7 @@
-"""Writes a file so that it appears whole or not at all. Hooks use this, so it imports almost nothing."""
+"""Writes a file so that it appears whole or not at all.
+
+This module imports almost nothing, because `graphmind hook` uses it and must start quickly.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import BinaryIO
 
-PRIVATE = 0o600
+PRIVATE = 0o600  # With this mode, only a file's owner may read or write it.
 
 
 @contextmanager
@@ -43,7 +46,10 @@ def atomic_write(path: str | os.PathLike[str], *, mode: int = 0o666, durable: bo
 
 @contextmanager
 def write_user_file(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[BinaryIO]:
-    """Write a file that the user asked for, and create its folder. A cancelled call leaves the old file in place."""
+    """Write a file atomically for the user, and create its folder if needed.
+
+    If the client has cancelled the call by the end of the block, the old file stays in place.
+    """
     from graphmind.base.cancellation import raise_if_cancelled
 
     os.makedirs(os.path.dirname(path) or ".", exist_ok=True)

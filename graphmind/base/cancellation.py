@@ -1,7 +1,7 @@
 """Stops a call whose client has cancelled it or gone away, before the call writes anything.
 
 A server runs each call inside `cancellable`. Code that is about to write for the user, or that waits for a lock, calls
-`raise_if_cancelled`. An update of the index that has begun is never stopped, since the next call needs it too.
+`raise_if_cancelled`. An update of the index that has begun is never stopped, because the next call needs it too.
 """
 
 from __future__ import annotations

@@ -16,18 +16,22 @@ _MS_PER_UNIT = {
     **dict.fromkeys(("d", "day"), 86_400_000),
     **dict.fromkeys(("w", "wk", "week"), 604_800_000),
 }
+# This matches one number with its unit, such as the `1d` in `1d 12h`.
 _PART = re.compile(r"([0-9]{1,13}(?:\.[0-9]{1,9})?|\.[0-9]{1,9})\s*([a-z]*)\s*")
+# A capital M after a number may mean months rather than minutes.
 _MONTHS = re.compile(r"[0-9]\s*M\b")
+# A longer duration is cut to these 1,000 years.
 _MAX_MS = 1000 * 365 * _MS_PER_UNIT["d"]
-# As milliseconds, these numbers lie in 1970 to 1973, so they must be in another unit. Smaller numbers are accepted,
-# since programs write 1 or 1000 for "long ago".
+# Read as milliseconds, these numbers are times in 1970 to 1973, so the user must have meant another unit. Smaller
+# numbers are accepted, because programs write 1 or 1000 for "long ago".
 _NOT_EPOCH_MS = range(10**7, 10**11)
 
 
 def duration_ms(value: str, *, bare_is_ms: bool = False) -> int:
-    """Parse a duration such as `30m`, `1.5 hours` or `1d 12h`.
+    """Parse a duration such as `30m`, `1.5 hours` or `1d 12h`, and return it in milliseconds.
 
-    Any number but 0 needs a unit, unless `bare_is_ms` asks for mpg's rule that a bare number counts milliseconds.
+    Every number except 0 needs a unit. With `bare_is_ms`, a number without a unit counts milliseconds, as it does in
+    the search tool mpg.
     """
     text = value.strip().lower() if len(value) <= 100 else ""
     parts = [(number, unit if unit in _MS_PER_UNIT else unit.removesuffix("s")) for number, unit in _PART.findall(text)]
@@ -37,7 +41,8 @@ def duration_ms(value: str, *, bare_is_ms: bool = False) -> int:
         or any(unit not in _MS_PER_UNIT or (not unit and len(parts) > 1) for _, unit in parts)
     ):
         raise UsageError(f"{value[:80]!r} is not a length of time such as 30m, 2h, 7d or 1w")
-    if not parts[0][1] and float(text) and not bare_is_ms:
+    _, first_unit = parts[0]
+    if not first_unit and float(text) and not bare_is_ms:
         raise UsageError(f"the length of time {text} needs a unit: {text}d for days, or w, h, m, s or ms")
     if _MONTHS.search(value) and not bare_is_ms:
         raise UsageError(f"{value!r} could be minutes or months; write minutes as m, and months in days, as in 90d")
@@ -45,16 +50,22 @@ def duration_ms(value: str, *, bare_is_ms: bool = False) -> int:
 
 
 def timestamp_ms(value: int | str) -> int:
-    """Parse a time in an imported file. It is milliseconds since 1970, or ISO 8601 in UTC unless it names a zone."""
-    if _is_number(value):
+    """Parse a time from an imported file, and return it as milliseconds since 1970.
+
+    The value is either such a number or an ISO 8601 time. A time without a zone is taken as UTC.
+    """
+    if _is_epoch_ms(value):
         return int(value)
     moment = _parse_datetime(str(value))
     return round((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp() * 1000)
 
 
 def time_bound_ms(value: int | str, *, upper: bool) -> int:
-    """Parse one end of a time range. It is in local time unless it names a zone, and a date means the whole day."""
-    if _is_number(value):
+    """Parse the lower or the upper bound of a time range, and return it as milliseconds since 1970.
+
+    A time without a zone is taken as local time. A bound that is only a date includes that whole day.
+    """
+    if _is_epoch_ms(value):
         return check_epoch_ms(int(value), "a time")
     text = str(value).strip()
     moment = _parse_datetime(text)
@@ -69,7 +80,7 @@ def time_bound_ms(value: int | str, *, upper: bool) -> int:
 
 
 def check_epoch_ms(number: int, name: str) -> int:
-    """Return the number, or raise if it cannot be meant as milliseconds since 1970."""
+    """Return the number, or raise `UsageError` if it is implausible as milliseconds since 1970."""
     if number in _NOT_EPOCH_MS:
         raise UsageError(
             f"{name} counts milliseconds since 1970, and {number} looks like seconds, a date or a length of time"
@@ -77,7 +88,7 @@ def check_epoch_ms(number: int, name: str) -> int:
     return number
 
 
-def _is_number(value: int | str) -> bool:
+def _is_epoch_ms(value: int | str) -> bool:
     """Return whether a time is given in milliseconds. A string of eight digits is a date, such as 20260331."""
     return isinstance(value, int) or (value.strip().isdecimal() and 8 < len(value.strip()) < 16)
 
@@ -90,5 +101,6 @@ def _parse_datetime(value: str) -> datetime:
 
 
 def ago(then: int, now: int) -> str:
+    """Format the time between two timestamps in milliseconds, as in `3h ago`."""
     unit = next((unit for unit in "dhms" if now - then >= _MS_PER_UNIT[unit]), None)
     return f"{(now - then) // _MS_PER_UNIT[unit]}{unit} ago" if unit else "just now"

@@ -1,7 +1,8 @@
 """Lists the environment variables that change what graphmind does.
 
-An agent host that filters a server's environment is told to pass them on. The background worker answers a command only
-if both have the same values. Every command loads this module, so it imports only `os`.
+Some agents and editors filter the environment of an MCP server, and `graphmind install` tells them to pass these
+variables on. The background worker answers a command only if the worker and the command have the same values for them.
+Every command loads this module, so it imports only `os`.
 """
 
 from __future__ import annotations
@@ -24,7 +25,10 @@ VARIABLES = (*(f"GRAPHMIND_{name}" for name in _OWN_SETTINGS), *_FOLDERS, *_GIT,
 
 
 def drop_unset_references() -> None:
-    """Remove variables that are empty or hold `${NAME}`. A host passes those values for a variable that is not set."""
+    """Remove variables whose value is empty or an unexpanded `${NAME}`.
+
+    Agents and editors pass such a value when they are told to pass on a variable that is not set.
+    """
     for name in VARIABLES:
         if os.environ.get(name) in ("", f"${{{name}}}", f"${{env:{name}}}"):
             del os.environ[name]

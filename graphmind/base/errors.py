@@ -2,7 +2,7 @@
 
 
 class GraphmindError(Exception):
-    """An operation could not be done, for the reason given."""
+    """An operation failed, and the message says why."""
 
     code = "INTERNAL"
     exit_code = 99
@@ -16,7 +16,7 @@ class UsageError(GraphmindError):
 
 
 class UnknownOperationError(UsageError):
-    """No operation has that name."""
+    """No operation has the requested name."""
 
     code = "UNKNOWN_METHOD"
 
@@ -28,14 +28,14 @@ class BusyError(GraphmindError):
 
 
 class NotFoundError(GraphmindError):
-    """The memory has no record or stash (saved search result) with that id or name."""
+    """The memory has no record or stash (saved search result) with the requested id or name."""
 
     code = "NOT_FOUND"
     exit_code = 4
 
 
 class MemoryFileError(GraphmindError):
-    """The memory file is damaged, or from a newer graphmind. It is left as it is."""
+    """The memory file is damaged, or was written by a newer graphmind. The file is left unchanged."""
 
     code = "MEMORY_UNREADABLE"
     exit_code = 4

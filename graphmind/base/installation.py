@@ -1,6 +1,7 @@
-"""Notices that graphmind's own files were replaced after this process had loaded them, as an upgrade does.
+"""Notices that graphmind's own files were replaced after this process had loaded them, as happens in an upgrade.
 
-From then on the process is a mixture: what it has imported is old, while a late import or a child process is new.
+From then on the process mixes two versions. The modules that it has already imported are old, while a later import or a
+child process runs the new code.
 """
 
 from __future__ import annotations
@@ -11,11 +12,11 @@ from collections.abc import Iterator
 
 from graphmind.base.errors import GraphmindError
 
-# Looking at every file takes about a millisecond, which would double the time of a quick answer.
+# All files are checked only this often. That check takes about a millisecond, and would double a quick answer's time.
 _FULL_CHECK_SECONDS = 0.25
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-# An installer replaces every file, so checking this one detects an upgrade. A `git pull` may leave it unchanged.
+# An installer replaces every file, so this one file is enough to detect an upgrade. A `git pull` may not touch it.
 _VERSION_FILE = os.path.join(_PACKAGE, "__init__.py")
 
 
@@ -42,7 +43,10 @@ def _installed_files() -> Iterator[str]:
 
 
 def _stamp(path: str) -> tuple[int, int] | None:
-    """Return a file's size and modification time. The ctime is not used, since uv changes it by making hard links."""
+    """Return a file's size and modification time, or None if the file is missing.
+
+    The ctime is not used, because the installer uv changes it whenever it makes a hard link.
+    """
     try:
         status = os.stat(path)
     except OSError:
@@ -51,13 +55,18 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 class _LoadedFiles:
+    """Remembers the size and modification time that each installed file had when this module was imported."""
+
     def __init__(self) -> None:
         self.stamps = {path: _stamp(path) for path in _installed_files()}
         self._checked_at = time.monotonic()
         self._replaced = False
 
     def were_replaced(self, thorough: bool) -> bool:
-        """Return whether any file has changed. True is final, since new code may already have been imported."""
+        """Return whether any file has changed.
+
+        Once the answer is True it stays True, because new code may already have been imported.
+        """
         if not self._replaced:
             if thorough or time.monotonic() - self._checked_at > _FULL_CHECK_SECONDS:
                 self._replaced |= any(_stamp(path) != stamp for path, stamp in self.stamps.items())
@@ -77,11 +86,17 @@ def files_in(folder: str) -> list[str]:
 
 
 def was_upgraded(*, thorough: bool = False) -> bool:
-    """Return whether graphmind's files have changed. Unless `thorough`, a change to one file may be noticed late."""
+    """Return whether graphmind's files have changed.
+
+    Without `thorough`, a change to only some files may be noticed up to `_FULL_CHECK_SECONDS` late.
+    """
     return _loaded_files.were_replaced(thorough)
 
 
 def raise_if_upgraded() -> None:
-    """Call this just before storing a computed result, to make sure that one version computed all of it."""
+    """Raise `UpgradedError` if graphmind's files have changed.
+
+    Call this just before storing a result, to make sure that a single version computed the whole result.
+    """
     if was_upgraded(thorough=True):
         raise UpgradedError

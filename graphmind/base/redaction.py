@@ -1,7 +1,7 @@
-"""Removes secrets from text that is stored without anyone having asked, or that is sent to a server.
+"""Removes secrets from text that graphmind stores automatically or sends to a server.
 
-A secret is a credential, a card, bank account or social security number, or a span marked `<private>`. When in doubt,
-the rules remove too much rather than too little.
+Secrets are credentials, payment card numbers, bank account numbers, social security numbers, and text inside
+`<private>` tags. When in doubt, the rules remove too much rather than too little.
 """
 
 from __future__ import annotations
@@ -20,15 +20,16 @@ _VALUE = r"""(?:\\?"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?|\S+)"""
 _STRING = r"""(?:"{3}[^"]*"{0,3}|"[^"\n]*"?|'[^'\n]*'?|`[^`\n]*`?)"""
 # In `credentials: password: x`, `password` is another name. Hiding it as the value would leave `x` visible.
 _NOT_A_NAME = rf"(?![\w.-]{{0,60}}(?:{_SECRET_NAME}|_key)[ \t]*[:=])"
+# This requires the next word to be quoted, or to contain a digit or a symbol.
 _NOT_A_PLAIN_WORD = r"""(?=["'`]|\S{0,100}[\d!@#$%^&*])"""
-# In "the password is wrong", the last word describes the password rather than gives it.
+# In "the password is wrong", the last word describes the password and is not the password itself.
 _PASSWORD_ADJECTIVE = r"(?:wrong|right|correct|incorrect|invalid|valid|empty|blank|null|none|weak|set|\w+ed|\w+ing)\b"
 _TOKEN_PREFIXES = (
     *("sk-", "sk_", "pk-", "pk_", "rk_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "xox"),
     *("xapp-", "hf_", "npm_", "pypi-", "AIza", "ya29.", "SG.", "whsec_", "gsk_", "xai-", "shpat_", "dop_v1_"),
 )
-# Each pattern comes with trigger words, and is compiled only if the text has one: compiling them all would double a
-# hook's time. A match is replaced, except for its first group.
+# Each pattern comes with trigger words, and is compiled only if the text contains one of them. Compiling every pattern
+# would double the time of `graphmind hook`. A match is replaced, except for its first group.
 _PATTERNS = (
     (("-----begin",), r"(?s)()-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]*-----.*?(?:-----END [A-Z ]*-----|\Z)"),
     (("://",), r"(://[^\s/:@]{0,200}:)(?!\d+/)\S{1,200}(?=@)"),
@@ -70,7 +71,8 @@ _DIGIT_GROUPS = r"(?<![^\W_])(?<!\d\.)\d{4,19}(?:(?:\s{1,2}|[.\u2010-\u2013-])\d
 _IBAN = r"\b[A-Z]{2}\d\d(?: ?[A-Z0-9]{4}){2,7}(?: ?[A-Z0-9]{1,3})?\b"
 # A value in code is a string, the rest of a line such as `NAME=value`, or a long word with a digit in it.
 _CODE_VALUE = rf"(?m){_STRING}|(?<=[A-Z]=)\S+$|(?<![\w+/-])(?=[\w+/-]{{0,100}}\d)[\w+/-]{{7,}}"
-# The first group ends where the value starts. A constant has a name in capitals, or else a keyword and a literal value.
+# This matches a line that declares a constant: a `#define`, an assignment to a name in capitals, or a keyword such as
+# `const` with a literal value. The first group ends where the value starts.
 _CONSTANT_DECLARATION = (
     r"(?m)^([ \t]*#[ \t]*define[ \t]+\w+[ \t]+"
     r"|[^=(\n]{0,100}?(?<![\w.])[A-Z][A-Z0-9_]+(?:[ \t]*:[^=\n]{1,100}?)?[ \t]*:?=(?![=>~])[ \t]*"
@@ -93,12 +95,12 @@ def without_secrets(text: str) -> str:
 
 
 def without_constant_values(code: str) -> str:
-    """Hide secrets in lines of code, and the value on each line that declares a constant, whatever its name."""
+    """Hide the secrets in lines of code. Also hide the value of every constant, even one with a harmless name."""
     return re.sub(_CONSTANT_DECLARATION, rf"\1{HIDDEN}", without_secret_literals(code))
 
 
 def without_secret_literals(code: str) -> str:
-    """Redact only the literal values in code, so that `token = next_token()` stays readable."""
+    """Hide the secrets in code, but only in literal values, so that `token = next_token()` stays readable."""
     redacted = without_secrets(code)
     if redacted == code:
         return code
@@ -110,11 +112,16 @@ def without_secret_literals(code: str) -> str:
 
 
 def _without_private_spans(text: str) -> str:
-    """Hide `<private>` spans, which may nest. An unmatched tag hides everything on its open side."""
+    """Hide the text inside `<private>` tags, which may nest.
+
+    An opening tag that is never closed hides everything after it. A closing tag that was never opened hides everything
+    before it.
+    """
     pieces: list[str] = []
     depth = start = 0
     for tag in re.finditer(_PRIVATE_TAG, text):
-        if not tag[1]:
+        is_opening_tag = not tag[1]
+        if is_opening_tag:
             if depth == 0:
                 pieces += [text[start : tag.start()], HIDDEN]
             depth += 1
@@ -127,7 +134,7 @@ def _without_private_spans(text: str) -> str:
 
 
 def _holds_card_number(number: str) -> bool:
-    """Return whether some adjacent groups of digits form a card number. Other numbers may stand beside it."""
+    """Return whether some adjacent groups of digits form a card number, even if more groups surround them."""
     groups = re.findall(r"\d+", number)
     for first, digits in enumerate(groups):
         # A card number starts with 2 to 6, which rules out timestamps. It is written in at most five groups.
@@ -144,7 +151,10 @@ def _passes_luhn(digits: str) -> bool:
 
 
 def _starts_with_iban(number: str) -> bool:
-    """Return whether the first groups form an IBAN. A following word in capitals looks like one more group."""
+    """Return whether the text starts with a valid IBAN (an international bank account number).
+
+    Each prefix of the groups is tried, because a word in capitals after the IBAN looks like one more group.
+    """
     for candidate in accumulate(number.split()):
         rearranged = "".join(str(int(character, 36)) for character in candidate[4:] + candidate[:4])
         if len(candidate) >= _MIN_IBAN_LENGTH and int(rearranged) % 97 == 1:

@@ -10,24 +10,26 @@ import webencodings
 
 from graphmind.base.errors import UsageError
 
-# Since it was listed, a file may have been replaced by a link out of the workspace, or by a pipe that blocks.
-_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
+# After a folder was listed, a file in it may have been replaced by a link out of the workspace, or by a pipe.
+# These flags refuse the link, and avoid blocking on the pipe.
+_SAFE_OPEN_FLAGS = getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_NONBLOCK", 0)
 
-# An error handler for a stream of JSON lines. It leaves a character that no JSON parser accepts, so that only the line
-# with the bad bytes is refused.
+# This names a codec error handler that replaces invalid bytes with a character that no JSON parser accepts. In a stream
+# of JSON lines, only the line with the invalid bytes is then refused.
 MARK_UNDECODABLE = "graphmind-mark-undecodable"
 codecs.register_error(MARK_UNDECODABLE, lambda error: ("\udcff", getattr(error, "end", 0)))
 
-NOT_UTF8 = "it is not UTF-8; save the file as that"
+NOT_UTF8 = "it is not UTF-8; save the file as UTF-8"
 
 
 def open_regular(path: str) -> BinaryIO:
-    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _FLAGS))
+    """Open a file for reading, without following a symbolic link or blocking on a pipe."""
+    return open(path, "rb", opener=lambda name, flags: os.open(name, flags | _SAFE_OPEN_FLAGS))
 
 
 def read_regular(path: str, size: int) -> bytes:
     """Read a whole file whose size is probably `size`, with fewer system calls than `open` makes."""
-    descriptor = os.open(path, os.O_RDONLY | _FLAGS | getattr(os, "O_BINARY", 0))
+    descriptor = os.open(path, os.O_RDONLY | _SAFE_OPEN_FLAGS | getattr(os, "O_BINARY", 0))
     try:
         parts = [os.read(descriptor, size + 1)]
         while parts[-1] and (len(parts) > 1 or len(parts[0]) != size):
@@ -48,7 +50,7 @@ def decode_exactly(data: bytes, name: str) -> str:
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
-    """Decode source text. Invalid bytes are replaced, and all line ends become LF."""
+    """Decode source text in the `declared` encoding, or in UTF-8. Replace invalid bytes, and turn line ends into LF."""
     text: str = webencodings.decode(data, (declared and webencodings.lookup(declared)) or webencodings.UTF8)[0]
     if "\r" not in text:
         return text

@@ -1,4 +1,7 @@
-"""Compares text whose accents may be composed (NFC) or separate characters (NFD), which look the same."""
+"""Compares text with accents, which Unicode can spell in two ways that look the same.
+
+In the form NFC, a letter and its accent are one character. In NFD, they are separate characters.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ def composed(text: str) -> str:
 
 
 def folded(text: str) -> str:
-    """Return a key under which names are equal in any letter case and either accent form."""
+    """Return a key for comparing names that ignores letter case and the difference between NFC and NFD."""
     return composed(text.casefold())
 
 

@@ -1,1 +1,1 @@
-"""Runs an operation for any frontend: parses the request, adds notes and notices, and fits the answer to its budget."""
+"""Runs an operation for any frontend: parses the request, adds stored notes, and fits the answer to its budget."""

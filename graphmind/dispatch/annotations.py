@@ -1,7 +1,7 @@
-"""Adds what the memory knows to an answer about code.
+"""Adds stored notes to an answer about code.
 
-The answer gains the notes on the symbols that it shows. If the workspace lacks the symbol that was asked for, the
-question is put to the snippets of code that are stored in the memory (code chunks).
+The answer gains the notes that are tied to the symbols it shows. If the workspace has no symbol with the requested
+name, the operation is run again on the code chunks, which are snippets of code stored in the memory.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ def run_with_notes(context: Context, operation: Operation[..., Any], request: Re
 
 
 def _is_unknown_name(items: Items[Any]) -> bool:
-    """Say whether an answer is empty because no symbol has the name, or because nothing imports the module."""
+    """Say whether an answer is empty because no symbol has the requested name, or no file imports that module."""
     if items.total:
         return False
     result = items.build(0, 0)
@@ -53,7 +53,7 @@ def _is_unknown_name(items: Items[Any]) -> bool:
 
 
 def _answer_from_code_chunks(context: Context, operation: Operation[..., Any], request: Request) -> Items[Any] | None:
-    """Run the operation on the code chunks stored in the memory. Return None if they do not know the name either."""
+    """Run the operation on the code chunks stored in the memory. Return None if the name is not found there either."""
     index_manager = context.index_manager.cached(CodeChunkIndex).index_manager_for(context.tenant, request.project_id)
     if index_manager is None:
         return None
@@ -67,14 +67,14 @@ def _answer_from_code_chunks(context: Context, operation: Operation[..., Any], r
 
 
 def label_at(graph: Graph, position: Position) -> str:
-    """Return the label of the definition that a position shows or lies in, or an empty string if there is none."""
+    """Return the label, such as `Cart.total`, of the definition at or around a position. Return "" if there is none."""
     if (file := graph.catalog.by_path.get(position.path)) is None:
         return ""
     nodes = graph.definitions([file.file])[file.file]
-    named = [node for node in nodes if position.defines and node.line == position.line]
-    if position.defines and position.line == 1 and not named:
-        named = modules_of(graph, [file])
-    node = min(named, key=lambda node: node.col, default=None) or symbol_at(nodes, position.line)
+    defined_on_line = [node for node in nodes if position.defines and node.line == position.line]
+    if position.defines and position.line == 1 and not defined_on_line:
+        defined_on_line = modules_of(graph, [file])
+    node = min(defined_on_line, key=lambda node: node.col, default=None) or symbol_at(nodes, position.line)
     return node.label if node else ""
 
 
@@ -101,9 +101,9 @@ def _with_notes(
         def build(start: int, stop: int) -> Any:
             result = items.build(start, stop)
             assert operation.positions is not None
-            # `context.graph` is cached on first use, so `vars` shows whether the index was opened. If it was not, the
-            # answer is about files outside the workspace. Those have no notes, and looking for some would index the
-            # workspace.
+            # `context.graph` is cached on first use, so `vars` shows whether the operation opened the index. An answer
+            # that did not need the index is about files outside the workspace. Such files have no notes, and a search
+            # for notes would needlessly index the workspace.
             positions = list(operation.positions(result)) if "graph" in vars(context) else []
             notes = find_notes(positions) if positions and max_notes != 0 else []
             if not notes:
@@ -114,7 +114,8 @@ def _with_notes(
             return result
 
         def smaller() -> Items[Any] | None:
-            """Cut the notes to one and then to none, before the answer itself is shortened."""
+            """Return a shorter answer. The notes are cut to one and then to none before the items are shortened."""
+            # With `fill`, the items are shortened just to fit more of them, which is no reason to drop notes.
             if items.fill or max_notes == 0:
                 shorter = items.smaller()
                 return attach_notes(shorter, max_notes) if shorter else None

@@ -1,8 +1,8 @@
-"""Decides which checkout of a repository answers a tool call.
+"""Decides which checkout of a repository (the main one or a git worktree) answers a tool call.
 
-When an agent enters a git worktree, its MCP server stays in the folder where it started, and several agents may share
-that server. So only the call itself can say where its agent works. If the call does not say, the answer states which
-checkout it came from.
+When an agent enters a git worktree, its MCP server stays in the folder where the server started, and several agents may
+share that server. So only the call itself can say where its agent works. If the call names no checkout, the answer
+states which checkout it came from.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from graphmind.git.folders import checkout_top, common_folder, other_checkouts
 CHECKOUT = "checkout"
 CHECKOUT_SCHEMA = {"type": "string", "description": "Your git worktree's path."}
 
-# These arguments can hold a path to code. A pattern or a note's text may look like a path, but is left alone.
+# Only these arguments can hold a path to code. Others, such as a search pattern, are never treated as paths.
 _CODE_ARGUMENTS = (
     *("name", "path", "paths", "in", "module", "targets", "source", "target"),
     *("symbols", "near", "focus", "scope", "changed_files"),
@@ -30,24 +30,27 @@ _MAX_LISTED_CHECKOUTS = 10
 
 
 class Route(NamedTuple):
+    """Says which checkout (`root`) runs which operation (`name`), and with what arguments."""
+
     root: str
     name: str
     arguments: Mapping[str, Any]
-    aside: str  # This remark says which checkout answers, unless the call named it or there is only one.
+    aside: str  # This remark for the answer names the checkout. It is empty if the choice of checkout is obvious.
 
 
 def route(root: str, name: str, arguments: Mapping[str, Any]) -> Route:
-    """Choose the checkout that answers a call. It is always one that git records for the repository of `root`."""
-    # A call that cannot be read here is passed on. The session refuses it, unless a newer version understands it.
+    """Choose the checkout that answers a call. It is either `root` or another checkout of the same repository."""
+    # An invalid call is passed on unchanged. The session then refuses it, unless an upgraded graphmind understands it.
     with suppress(UsageError):
         operation, arguments = resolve_call(name, arguments)
         name = operation.name
     remaining_arguments = dict(arguments)
     requested = remaining_arguments.pop(CHECKOUT, None)
-    checkouts = [root, *worktrees_beside(root)]
+    checkouts = [root, *sibling_checkouts(root)]
     if name == "describe" or (len(checkouts) == 1 and not requested):
         return Route(root, name, remaining_arguments, "")
 
+    # The argument `checkout` names a checkout outright. A path in another argument can also imply a checkout.
     implied = _make_paths_relative(remaining_arguments, checkouts)
     chosen = {*implied, _find_checkout(requested, checkouts)} if requested else implied
     if len(chosen) > 1:
@@ -59,8 +62,8 @@ def route(root: str, name: str, arguments: Mapping[str, Any]) -> Route:
     return Route(root, name, remaining_arguments, remark)
 
 
-def worktrees_beside(root: str) -> list[str]:
-    """Return the repository's other checkouts. A bare repository, and any path through a symbolic link, is left out."""
+def sibling_checkouts(root: str) -> list[str]:
+    """Return the repository's other checkouts, except a bare repository and paths that go through a symbolic link."""
     if not (others := other_checkouts(root)):
         return []
     bare = common_folder(checkout_top(root) or root)
@@ -68,7 +71,7 @@ def worktrees_beside(root: str) -> list[str]:
 
 
 def _find_checkout(requested: object, checkouts: list[str]) -> str:
-    """Return the checkout that is named by the name of its top folder, or by the path of any folder in it."""
+    """Return the checkout that `requested` refers to: by its top folder's name, or by the path of any folder in it."""
     by_top = {checkout_top(folder) or folder: folder for folder in checkouts}
     if isinstance(requested, str) and _could_be_path(requested):
         same_name = [folder for top, folder in by_top.items() if os.path.basename(top) == requested]
@@ -82,7 +85,10 @@ def _find_checkout(requested: object, checkouts: list[str]) -> str:
 
 
 def _make_paths_relative(arguments: dict[str, Any], checkouts: list[str]) -> set[str]:
-    """Make each path that can only belong to one checkout relative to it, and return those checkouts."""
+    """Find the path arguments that point into one particular checkout, and make them relative to that checkout.
+
+    `arguments` is changed in place. Return the checkouts that those paths pointed into.
+    """
     implied = set()
 
     def relative(value: object) -> object:

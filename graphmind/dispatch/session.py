@@ -18,7 +18,7 @@ from graphmind.base.cancellation import raise_if_cancelled
 from graphmind.base.errors import GraphmindError, NotFoundError, UsageError
 from graphmind.base.installation import UpgradedError, was_upgraded
 from graphmind.dispatch.annotations import run_with_notes
-from graphmind.dispatch.successor import Call, NotBegunError, Successor, serve
+from graphmind.dispatch.successor import Call, Successor, UpgradedBeforeCallError, serve
 from graphmind.dispatch.tools import resolve_call
 from graphmind.dispatch.usage_log import record_call
 from graphmind.index.context import Caller
@@ -34,13 +34,13 @@ from graphmind.store.database import DamagedIndexError, IndexChangedError
 from graphmind.store.schema import Node
 
 _UPGRADED_DURING_WRITE = "graphmind was upgraded in the middle of this call; if it did not take effect, ask again"
-# Code imports these slow modules only when it needs them. A resident session loads them ahead of time.
+# These modules are slow to import, so they are normally imported on first use. `Session.load` imports them in advance.
 _LATE_IMPORTS = ("re2", "pyroaring", "arro3.core", "graphmind.index.update", "graphmind.languages.resolver")
 
 
 class Session:
     def __init__(self, root: str, *, resident: bool = False, named: str | None = None) -> None:
-        """Open a workspace. A resident session watches the files and keeps the index in memory.
+        """Open a workspace. A resident session, as a server uses, watches the files and keeps the index in memory.
 
         `named` is the workspace's path as the user wrote it. Any symbolic link in that path is resolved again for each
         call.
@@ -54,7 +54,7 @@ class Session:
         self._lock = threading.RLock()
         self._successor: Successor | None = None
         if resident:
-            # An operation that was imported only after an upgrade would mix two versions of the code.
+            # Import every operation now. An import after an upgrade would mix two versions of the code.
             all_operations()
 
     @property
@@ -63,6 +63,7 @@ class Session:
         return os.path.realpath(self._named_root)
 
     def _follow_named_root(self) -> None:
+        """Switch to another folder if a symbolic link in the workspace's path now points there."""
         with self._lock:
             if (root := self.root) != str(self.index_manager.root):
                 if not os.path.isdir(root):
@@ -72,10 +73,14 @@ class Session:
                 self._replace_index_manager(Path(root), resident=self._resident)
 
     def _reopen_moved_state(self) -> None:
-        """Reopen the index and the memory if they have moved. They move when git checks out files with their names."""
+        """Reopen the index and the memory if the state folder that holds them has moved.
+
+        The state folder moves when, for example, a pull brings tracked files into it.
+        """
         if self.index_manager.database.has_moved() or self.index_manager.cached(RecordStore).journal.has_moved():
             self._replace_index_manager(self.index_manager.root, resident=self._resident)
-        self.index_manager.cached(Recovery)  # Creating this merges any memory that a worktree has of its own.
+        # If a git worktree has a memory file of its own, creating `Recovery` merges that file into the shared memory.
+        self.index_manager.cached(Recovery)
 
     def _replace_index_manager(self, root: Path, *, resident: bool) -> None:
         old, self.index_manager = self.index_manager, IndexManager(root, resident=resident)
@@ -83,7 +88,7 @@ class Session:
         old.close()
 
     def notice(self) -> str:
-        """Return a warning if the memory has lost records that a snapshot still holds, or else an empty string."""
+        """Return a warning if records are missing from the memory but still in a snapshot. Otherwise return ""."""
         with self._lock:
             return self.index_manager.cached(Recovery).notice()
 
@@ -132,23 +137,23 @@ class Session:
             return sorted(name for name in names if name.startswith(prefix))
 
     def call(self, name: str, arguments: Mapping[str, Any], caller: Caller) -> Answer:
-        """Answer a program, always in JSON. A text format comes as `{"text": ...}`."""
+        """Answer a program, always in JSON. The output of a text format is wrapped as `{"text": ...}`."""
         return self.answer(name, arguments, caller, program=True)
 
     def answer(
         self, name: str, arguments: Mapping[str, Any], caller: Caller, *, program: bool = False, aside: str = ""
     ) -> Answer:
-        """Answer a person or a model, in the operation's first format unless `arguments` names another.
+        """Answer a call, in the operation's default format unless `arguments` names another format.
 
-        `aside` is a remark to add to the answer.
+        With `program`, the answer is JSON, as `call` describes. `aside` is a remark to add to the answer.
         """
         call = Call(name=name, arguments=dict(arguments), program=program, aside=aside)
         self._follow_named_root()
         try:
             return self.answer_here(call, caller)
-        except NotBegunError:
-            # A one-off command is not passed to the new version, because its stdin cannot be passed along. The user can
-            # run it again.
+        except UpgradedBeforeCallError:
+            # graphmind was upgraded, so the call goes to a process of the new version. A one-off command is the
+            # exception, because its stdin cannot be passed along. The user can run that command again.
             if caller.stdin is not None:
                 raise
         with self._lock:
@@ -167,12 +172,13 @@ class Session:
         return self._successor
 
     def answer_here(self, call: Call, caller: Caller) -> Answer:
-        """Answer a call in this process. Raise `UpgradedError` if graphmind was upgraded after it started."""
+        """Answer a call in this process. Raise `UpgradedError` if graphmind was upgraded since the process started."""
         started, program = time.perf_counter(), call["program"]
         if was_upgraded():
-            raise NotBegunError
+            raise UpgradedBeforeCallError
         operation, arguments = resolve_call(call["name"], call["arguments"])
-        format_ = arguments.get("format") or ("json" if program else next(iter(operation.formats)))
+        default_format = "json" if program else next(iter(operation.formats))
+        format_ = arguments.get("format") or default_format
         if not isinstance(format_, str) or format_ not in operation.formats:
             raise UsageError(f"{operation.name} has no format {format_!r:.80}; it has {', '.join(operation.formats)}")
         without_format = {key: value for key, value in arguments.items() if key != "format"}
@@ -200,7 +206,7 @@ class Session:
             # The call may have been cancelled, or graphmind upgraded, while it waited for the lock.
             raise_if_cancelled()
             if was_upgraded():
-                raise NotBegunError
+                raise UpgradedBeforeCallError
             try:
                 return self._with_one_retry(attempt)
             except (UsageError, NotFoundError):
@@ -211,9 +217,10 @@ class Session:
                     raise
                 if operation.writes_for(parsed):
                     raise UpgradedError(_UPGRADED_DURING_WRITE) from error
-                raise NotBegunError from error
+                raise UpgradedBeforeCallError from error
 
     def _with_one_retry(self, attempt: Callable[[], Answer]) -> Answer:
+        """Run `attempt`, and run it once more if the index was damaged or changed during the first run."""
         try:
             self._reopen_moved_state()
             try:
@@ -232,6 +239,6 @@ def _wrapped_in_json(render: Renderer) -> Renderer:
 
 
 def main() -> None:
-    """Answer the calls that a process of an older version passes on, as `successor.py` describes."""
+    """Run as the child of a process that predates an upgrade, and answer its calls. See `successor.py`."""
     root, resident = sys.argv[1:3]
     serve(Session(root, resident=bool(resident)).answer_here)

@@ -1,8 +1,8 @@
-"""Answers the calls of a process that has outlived an upgrade, by passing them to a child that runs the new code.
+"""Lets a running process keep answering after an upgrade, by passing its calls to a child that runs the new code.
 
 The old process keeps its client's connection, so the client notices nothing. The two processes exchange lines of JSON.
-They are different versions, so `session.main` must never be moved or renamed, and a message may gain keys but never
-lose one.
+They run different versions of graphmind, so `session.main` must never be moved or renamed. For the same reason, a
+later version may add keys to a message, but must never remove a key.
 """
 
 from __future__ import annotations
@@ -38,7 +38,7 @@ _ERROR_BY_CODE = {
 }
 
 
-class NotBegunError(UpgradedError):
+class UpgradedBeforeCallError(UpgradedError):
     """graphmind was upgraded before the call changed anything, so the new code can answer it instead."""
 
 
@@ -62,7 +62,7 @@ class Successor:
         request = {**call, "caller": permissions}
         reply = self._exchange(request)
         if reply.get("outdated"):
-            # graphmind was upgraded once more.
+            # graphmind was upgraded again after the child started, so a new child is needed.
             self.close()
             reply = self._exchange(request)
         if "error" in reply:
@@ -70,17 +70,18 @@ class Successor:
         return Answer(reply["text"], reply["code"], {})
 
     def _exchange(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Send a request to the child and return its reply. Start the child first if it is not running."""
         raise_if_cancelled()
         try:
             if self._child is None or self._child.poll() is not None:
                 self._start()
             self._send(request)
-            if (reply := self._reply()) is not None:
+            if (reply := self._wait_for_reply()) is not None:
                 return reply
         except OSError:
             pass
         except BaseException:
-            # After Ctrl-C the child is stopped, or its late reply would be taken for that of the next call.
+            # Stop the child after Ctrl-C. Otherwise its late reply would be mistaken for the reply to the next call.
             self.close()
             raise
         self.close()
@@ -96,7 +97,7 @@ class Successor:
         assert self._child is not None and self._child.stdin is not None
         _write_message(self._child.stdin, message)
 
-    def _reply(self) -> dict[str, Any] | None:
+    def _wait_for_reply(self) -> dict[str, Any] | None:
         """Wait for the child's reply, passing on any cancellation. Return None if the child has ended."""
         while not is_cancelled():
             with suppress(queue.Empty):
@@ -138,10 +139,10 @@ def _read_messages(stream: IO[bytes], deliver: Callable[[dict[str, Any] | None],
 
 
 def serve(answer_here: Callable[[Call, Caller], Answer]) -> NoReturn:
-    """Answer calls in the child process. It exits when its input ends, even in the middle of a call."""
+    """Answer calls in the child process. The child exits when its input ends, even in the middle of a call."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # The pipes must carry only messages. They are moved off stdin and stdout, so that a stray print or a shell command
-    # cannot touch them.
+    # The pipes to the parent must carry only messages. They are moved off stdin and stdout, so that a stray print or a
+    # shell command cannot use them.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for descriptor in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
@@ -170,7 +171,7 @@ def serve(answer_here: Callable[[Call, Caller], Answer]) -> NoReturn:
             with cancellable(cancelled.is_set):
                 answer = answer_here(call, caller)
             reply = {"text": answer.text, "code": answer.code}
-        except NotBegunError as error:
+        except UpgradedBeforeCallError as error:
             reply = {"outdated": True, "error": error.code, "message": str(error)}
         except GraphmindError as error:
             reply = {"error": error.code, "message": str(error)}

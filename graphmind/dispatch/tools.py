@@ -1,4 +1,7 @@
-"""Presents the operations to a model as a few tools with flat schemas, and turns a tool call into an operation."""
+"""Presents the operations to a model as a few tools with flat schemas, and turns a tool call into an operation.
+
+A tool that covers several operations has an `action` argument, which selects one. The first is the default action.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +46,7 @@ class Tool(NamedTuple):
 
 
 def tools() -> list[Tool]:
-    """Return the tools of `catalog.TOOLS`, and then `call`, which reaches every operation."""
+    """Return the tools of `catalog.TOOLS`, followed by the tool `call`, which can run any operation."""
     groups = dict.fromkeys(operation.group for name, operation in all_operations().items() if "." in name)
     description = f"Run, list or describe any operation. Groups: {', '.join(groups)}."
     call = Tool("call", description, {"type": "object", "properties": _CALL_PROPERTIES}, read_only=False)
@@ -59,15 +62,16 @@ def _build_tool(name: str) -> Tool:
         description = " ".join(f"{operation.command}: {operation.summary}" for operation in operations)
         properties["action"] = {"type": "string", "enum": list(TOOLS[name]), "description": "Which."}
         required.append("action")
-    # Every action takes its first positional argument under the name that the default action gives it.
-    subject = operations[0].positional[0]
+    # The actions may have different names for their first positional argument. The tool uses the default action's name
+    # for all of them.
+    main_argument = operations[0].positional[0]
     for operation in operations:
         for argument in offered_arguments(operation):
             if not argument.rare:
-                key = subject if argument.name == operation.positional[0] else argument.name
+                key = main_argument if argument.name == operation.positional[0] else argument.name
                 properties.setdefault(key, _argument_schema(argument))
-    if properties.get(subject, {}).get("type") == "string":
-        required.append(subject)
+    if properties.get(main_argument, {}).get("type") == "string":
+        required.append(main_argument)
     schema: dict[str, Any] = {"type": "object", "properties": properties}
     if required:
         schema["required"] = required
@@ -95,7 +99,7 @@ def tool_spec(provider: Provider) -> Any:
 
 
 def resolve_call(name: str, arguments: Mapping[str, Any]) -> tuple[Operation[..., Any], dict[str, Any]]:
-    """Return the operation and the arguments that a call stands for. `name` is that of an operation or of a tool."""
+    """Return the operation and the arguments that a call stands for. `name` may name an operation or a tool."""
     call_arguments = dict(arguments)
     if name == "call":
         name, call_arguments = _unwrap_call(call_arguments)
@@ -105,9 +109,9 @@ def resolve_call(name: str, arguments: Mapping[str, Any]) -> tuple[Operation[...
     action = call_arguments.pop("action", None) or actions[0]
     if action not in actions:
         raise UsageError(f"{name} has no action {action!r:.80}; it has {', '.join(actions)}")
-    operation, subject = find_operation(action), find_operation(name).positional[0]
-    if subject in call_arguments:
-        call_arguments[operation.positional[0]] = call_arguments.pop(subject)
+    operation, main_argument = find_operation(action), find_operation(name).positional[0]
+    if main_argument in call_arguments:
+        call_arguments[operation.positional[0]] = call_arguments.pop(main_argument)
     return operation, call_arguments
 
 
@@ -136,7 +140,7 @@ def _is_group(name: str) -> bool:
 
 
 def parse_json_object(text: str, source: str) -> dict[str, Any]:
-    """Parse a JSON object. `source` says in an error where the text came from."""
+    """Parse a JSON object. `source`, such as "--json", names the origin of the text in error messages."""
     try:
         return _require_object(msgspec.json.decode(text), source)
     except UnicodeError:

@@ -1,4 +1,8 @@
-"""Records in the session's log what each call cost and which code it showed. Reports and trails read that log."""
+"""Records in the session's log what each call cost and which code the call showed.
+
+Reports read that log, and so do trails (saved investigations). The log marks some of the shown code as visited, which
+means that the agent probably looked at that code.
+"""
 
 from __future__ import annotations
 
@@ -21,7 +25,7 @@ from graphmind.state.settings import is_on
 _MAX_VISITED_DEFINITIONS = 5
 # Only the first few matches of a search count as visited.
 _MAX_VISITED_MATCHES = 3
-# An entry lists the sizes of this many files. The rest are summed, to keep the entry short.
+# A log entry lists the sizes of this many files. The sizes of any further files are summed, to keep the entry short.
 _MAX_LISTED_FILES = 200
 # These operations are not logged, because hooks run them or because they report on the log itself.
 _UNRECORDED_OPERATIONS = (
@@ -36,7 +40,7 @@ _UNRECORDED_OPERATIONS = (
 def record_call(
     context: Context, operation: Operation[..., Any], request: Request, answer: Answer, seconds: float
 ) -> None:
-    """Log a call, if the workspace has a state folder. A failure here must not cost the caller its answer."""
+    """Log a call, if the workspace has a state folder. A failure to log must not make the call itself fail."""
     with suppress(UsageError):
         if operation.name in _UNRECORDED_OPERATIONS or not context.index_manager.database.folder.is_dir():
             return
@@ -76,19 +80,18 @@ def _written_ids(result: Mapping[str, Any]) -> list[str]:
 
 
 def _shown_code(context: Context, operation: Operation[..., Any], result: Mapping[str, Any]) -> dict[str, Any]:
+    # `context.graph` is cached on first use, so `vars` shows whether the operation opened the index.
+    """Return the log fields that describe an answer's code: the visited definitions and the sizes of its files."""
     if operation.positions is None or "graph" not in vars(context):
         return {}
     files_by_path = context.graph.catalog.by_path
     positions = [position for position in operation.positions(result) if position.path in files_by_path]
     paths = list(dict.fromkeys(position.path for position in positions))
-    # A file's name matters only for counting it once, and a hash is shorter.
+    # Reports need a file's path only to avoid counting the file twice, so a short hash of the path is enough.
     sizes = {f"{zlib.crc32(path.encode()):x}": files_by_path[path].size for path in paths[:_MAX_LISTED_FILES]}
+    visited = ((position.path, label_at(context.graph, position)) for position in _visited_positions(positions))
     return {
-        "seen": list(
-            dict.fromkeys(
-                (position.path, label_at(context.graph, position)) for position in _visited_positions(positions)
-            )
-        ),
+        "seen": list(dict.fromkeys(visited)),
         "files": sizes,
         "more_bytes": sum(files_by_path[path].size for path in paths[_MAX_LISTED_FILES:]),
     }

@@ -1,4 +1,4 @@
-"""Builds and runs the command line, which has a command for each operation and a few others."""
+"""Builds and runs the command line. It has one command for each operation, and a few more, such as `install`."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ def _print_version(requested: bool) -> None:
 def global_options(
     context: typer.Context,
     directory: Annotated[
-        str | None, typer.Option("-C", metavar="DIR", help="Use this workspace, not the repository around you.")
+        str | None, typer.Option("-C", metavar="DIR", help="Use this workspace instead of the current repository.")
     ] = None,
     warm: Annotated[
         Literal["auto", "off", "required"], typer.Option(help="Choose whether the worker of `warm start` answers.")
@@ -97,11 +97,12 @@ def print_tool_spec(
     context.obj.write(as_json(tool_spec(format_)) + "\n")
 
 
-def _refuse_late_options(context: typer.Context) -> None:
+def _refuse_leading_options(context: typer.Context) -> None:
+    """Refuse `hook` or `mpg`. Typer reaches this only if an unexpected option came before the command's name."""
     raise UsageError(f"only -C and --warm may come before {context.info_name}")
 
 
-# These commands are not operations.
+# These commands are written as functions, not generated from operations.
 _OTHER_COMMANDS: dict[str, Callable[..., None]] = {
     "call": call,
     "batch": server_commands.batch,
@@ -126,14 +127,17 @@ def _command_names() -> list[str]:
 
 
 def _tool_help(name: str) -> str | None:
-    """Return the help for an MCP tool's name used as a command. Return None if the name is not such an alias."""
+    """Return the help for a command that is an alias named after an MCP tool. Return None for any other command."""
     if name not in TOOLS or name in all_commands():
         return None
-    default, *others = TOOLS[name]
+    default, *other_actions = TOOLS[name]
     description = find_operation(default).description
-    if others:
-        return f"Run `{default}`, or another command if its name comes next: {', '.join(others)}.\n\n{description}"
-    # The top-level help does not list `memory add` and the like, so their aliases show the description first.
+    if other_actions:
+        return (
+            f"Run `{default}`, or another command if its name comes next: {', '.join(other_actions)}.\n\n{description}"
+        )
+    # The top-level help shows only a command's first sentence, and does not list subcommands such as `memory add`. So
+    # the alias of such a subcommand starts with the description.
     if default.startswith("memory "):
         return f"{description}\n\nThis is the same as `{default}`."
     return f"Run `{default}`.\n\n{description}"
@@ -141,7 +145,7 @@ def _tool_help(name: str) -> str | None:
 
 @cache
 def build_cli(only: str | None = None) -> Any:
-    """Build the command tree. If `only` names a command, the others are left out, because each takes milliseconds."""
+    """Build the command tree. If `only` names a command, build just that one, because each takes milliseconds."""
     app = typer.Typer(
         name="graphmind",
         cls=GroupWithPanels,
@@ -160,7 +164,7 @@ def build_cli(only: str | None = None) -> Any:
         function = _OTHER_COMMANDS.get(full_name) or command_for(find_operation(full_name))
         groups[group].command(name, cls=CommandWithPanels, help=_tool_help(full_name))(function)
     for name, description in _SEPARATE_PROGRAMS.items():
-        app.command(name, help=description)(_refuse_late_options)
+        app.command(name, help=description)(_refuse_leading_options)
     return typer.main.get_command(app)
 
 

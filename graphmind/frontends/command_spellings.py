@@ -1,4 +1,4 @@
-"""Rewrites alternative spellings of a command line, such as `code find_callers`, into the form that Typer knows."""
+"""Rewrites alternative spellings of a command line, such as `code find_callers`, into the form that Typer parses."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _COLOR_FLAGS = {"always": ["--color"], "never": ["--no-color"], "auto": []}
 
 
 def normalize_argv(argv: list[str], top_level_names: Container[str]) -> list[str]:
-    """Return the command line as Typer knows it. `top_level_names` are the commands and groups of the program."""
+    """Return the command line in its standard spelling. `top_level_names` are the program's commands and groups."""
     words = split_global_options(argv)[1]
     global_options = argv[: len(argv) - len(words)]
     if words:
@@ -26,7 +26,7 @@ def normalize_argv(argv: list[str], top_level_names: Container[str]) -> list[str
 
 
 def _expand_operation_name(words: list[str]) -> list[str]:
-    """Turn an operation's name, such as `code find_callers`, into its command."""
+    """Turn an operation's name, such as `code find_callers`, into its command, such as `callers`."""
     if len(words) < 2 or " ".join(words[:2]) in all_commands():
         return words
     operation = all_operations().get(".".join(words[:2]).replace("-", "_"))
@@ -45,7 +45,7 @@ def _apply_tool_action(words: list[str]) -> list[str]:
             return [words[index + 1], *words[1:index], *words[index + 2 :]]
         if word.startswith("--action=") and (action := word.removeprefix("--action=")) in actions:
             return [action, *words[1:index], *words[index + 1 :]]
-    # In `read outline` alone, `outline` is the symbol to read.
+    # An action needs a name after it. In `read outline` with no further name, `outline` is the symbol to read.
     if len(words) > 2 and words[1] in actions and not words[2].startswith("-"):
         return words[1:]
     return words

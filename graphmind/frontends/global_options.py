@@ -1,6 +1,6 @@
 """Reads `-C` and `--warm`, the options that come before a command.
 
-This runs at every start, even if the background worker answers, so it imports only built-in modules.
+Every command imports this module, even one that the background worker answers, so it imports only built-in modules.
 """
 
 from __future__ import annotations

@@ -19,7 +19,8 @@ GROUP_DESCRIPTIONS = {
     "context": "Gather what an agent should know before it starts.",
 }
 
-# For each group, with "" for the program itself, this gives its panels' titles and commands in the order shown.
+# This maps each group to its panels, and each panel's title to its commands, in the order of display. The group "" is
+# the top-level help.
 PANELS: dict[str, dict[str, str]] = {
     "": {
         "Find and read code": "map seek def show outline",
@@ -77,7 +78,7 @@ _SENTENCE_BREAK = re.compile(r"(?<=\.)\s+(?=[A-Z`])")
 
 
 class GroupWithPanels(TyperGroup):
-    """Lists commands by job, each with a whole sentence that wraps instead of being cut off."""
+    """Lists a group's commands in panels. Each command's first sentence wraps instead of being cut off."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         group = str(self.name) if ctx.parent else ""
@@ -88,7 +89,7 @@ class GroupWithPanels(TyperGroup):
 
 
 class CommandWithPanels(TyperCommand):
-    """Lists a command's own options before those that all commands share."""
+    """Lists a command's own options before the options that all commands share."""
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         _write_parameters(self, ctx, formatter)

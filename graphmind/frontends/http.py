@@ -27,9 +27,9 @@ _STATUS_BY_ERROR_CODE = {"BAD_PARAMS": 400, "UNKNOWN_METHOD": 404, "NOT_FOUND": 
 
 
 class Service(NamedTuple):
-    answer: Callable[[str], tuple[dict[str, Any], int]]  # This turns a request's text into a reply and its status.
+    answer: Callable[[str], tuple[dict[str, Any], int]]  # This returns a request's reply and HTTP status.
     health: Callable[[], dict[str, Any]]
-    token: str | None  # Without a token, every local process is answered, but no web page.
+    token: str | None  # If this is None, any local process is answered. Requests from web pages are still refused.
 
 
 def authenticated_service(handle: Handler, token: str) -> Service:
@@ -41,8 +41,8 @@ def authenticated_service(handle: Handler, token: str) -> Service:
 
 
 def _json_response(body: Any, status: int = 200, **headers: str) -> Response:
-    dashed = {name.replace("_", "-"): value for name, value in headers.items()}
-    return Response(as_json(body), status, {"cache-control": "no-store", **dashed}, "application/json")
+    dashed_headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    return Response(as_json(body), status, {"cache-control": "no-store", **dashed_headers}, "application/json")
 
 
 def _error_response(status: int, code: str, message: str, **headers: str) -> Response:
@@ -56,15 +56,15 @@ class Application:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            response = self._guard(request) or await self._answer(request)
+            response = self._early_response(request) or await self._answer(request)
         except ClientDisconnect:
             return
         await response(scope, receive, send)
 
-    def _guard(self, request: Request) -> Response | None:
-        """Return the response to a refused request or a health check, or None if the service is to answer."""
-        # A web page can reach loopback too, by a cross-origin request or by DNS rebinding. The Origin header reveals
-        # the first, and the Host header the second.
+    def _early_response(self, request: Request) -> Response | None:
+        """Return an error for a refused request, or the answer to a health check. Return None for any other request."""
+        # A web page can reach loopback too, by a cross-origin request or by DNS rebinding. The Origin header reveals a
+        # cross-origin request, and the Host header reveals DNS rebinding.
         host, origin = request.headers.get("host", ""), request.headers.get("origin")
         if not _LOOPBACK.fullmatch(host):
             return _error_response(403, "FORBIDDEN", "the Host header must be 127.0.0.1 or localhost")
@@ -110,7 +110,7 @@ def serve_http(service: Service, port: int, on_listening: Callable[[str], None])
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         raise UsageError(f"cannot listen on port {port}: {error.strerror}; --port 0 takes a free one") from None
-    # Without this option, a reply's body is sent 40 ms after its headers.
+    # Without TCP_NODELAY, a reply's body is sent 40 ms after its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     settings: dict[str, Any] = {"lifespan": "off", "ws": "none", "proxy_headers": False, "timeout_graceful_shutdown": 2}
     config = uvicorn.Config(Application(service), log_level="error", access_log=False, **settings)

@@ -45,12 +45,12 @@ def install(
     dry_run: DryRun = False,
     command: Annotated[
         str | None,
-        typer.Option(metavar="PROGRAM", help="Have the host run this, not graphmind's whole path."),
+        typer.Option(metavar="PROGRAM", help="Have the host run this program instead of graphmind's full path."),
     ] = None,
     json_: Json = False,
     format_: Format = "text",
 ) -> None:
-    """Add graphmind's MCP server, hooks and skill to an agent or editor. All else in its files stays."""
+    """Add graphmind's MCP server, hooks and skill to an agent or editor. Its other settings are kept."""
     from graphmind.hosts import installer
     from graphmind.hosts.catalog import HOSTS
     from graphmind.hosts.parts import Setup
@@ -58,6 +58,7 @@ def install(
 
     root = _root(context, user)
     program = (command.replace(os.sep, "/"),) if command else installer.this_program()
+    # The receipt records what graphmind has changed, so that `uninstall` can undo it.
     receipt, setup = Receipt(root, user=user), Setup(host, program, root, user)
     edits = installer.plan_install(installer.files_for(host, root, user=user), setup, receipt)
     notes = [] if host in HOSTS else installer.git_notes(setup)
@@ -107,7 +108,7 @@ def init(
     ] = None,
     project: Annotated[
         str | None,
-        typer.Option("--project-id", "--project", help="Label new records with this; the folder's name by default."),
+        typer.Option("--project-id", "--project", help="Put new records in this project (default: the folder's name)."),
     ] = None,
     capture: Annotated[
         bool | None, typer.Option("--capture/--no-capture", help="Let hooks record prompts, edits and commits.")
@@ -129,7 +130,9 @@ def init(
     root = _root(context, False)
     stored, receipt = stored_settings(str(root)), Receipt(root, user=False)
     if (tenant is not None and not tenant.strip()) or max(len(tenant or ""), len(project or "")) > _MAX_NAME_CHARACTERS:
-        raise UsageError(f"a tenant must have a name, and it and a project may have {_MAX_NAME_CHARACTERS} characters")
+        raise UsageError(
+            f"a tenant needs a name, and a tenant or project name may have at most {_MAX_NAME_CHARACTERS} characters"
+        )
     overrides = {"tenant": tenant, "project": project, "capture": capture}
     settings = (
         {"tenant": "default", "project": Path(main_checkout(str(root))).name}
@@ -156,9 +159,12 @@ def init(
             make_state_folder(main_checkout(str(root)))
             if new != old:
                 files.write(path, new)
-            # Reading the settings also copies them to where `git clean` cannot reach.
+            # Reading the settings has a side effect: it saves a copy of them in a place safe from `git clean`.
             stored_settings(str(root))
-        (installer.install if guidance else installer.uninstall)(edits, receipt)
+        if guidance:
+            installer.install(edits, receipt)
+        else:
+            installer.uninstall(edits, receipt)
     old_tenant, new_tenant = stored.get("tenant") or "default", settings.get("tenant") or "default"
     notes = [f"Tenant {new_tenant}, project {settings['project'] or '(none)'}."]
     if new_tenant != old_tenant:
@@ -204,9 +210,9 @@ def _action(edit: Edit) -> str:
 
 
 def _changed_lines(edit: Edit) -> list[str]:
-    """Return the diff of an edit, without context lines, since those could hold another server's API keys.
+    """Return the diff of an edit. Context lines are left out, because they could hold another server's API keys.
 
-    A file that graphmind writes whole gets no diff.
+    A file that graphmind generates entirely, which contains `MARK`, gets no diff.
     """
     from difflib import unified_diff
 

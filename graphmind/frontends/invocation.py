@@ -1,4 +1,4 @@
-"""Holds the state of one run of the command line, which may be in the user's process or in the warm worker."""
+"""Holds the state of one run of the command line, either in the user's process or in the background worker."""
 
 from __future__ import annotations
 
@@ -35,7 +35,8 @@ class Invocation:
         """Yield the worker's session, or else a new one that shows its progress on stderr."""
         if self.session is not None:
             if self.session.notice():
-                raise UsageError("a lost memory is reported on stderr, which the worker does not have")
+                # Any error in the worker makes the client run the command itself, where the warning can be printed.
+                raise UsageError("the warning about lost records needs stderr, which the worker does not have")
             yield self.session
             return
         session = self.new_session(resident=resident)

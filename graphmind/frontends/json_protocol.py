@@ -35,7 +35,7 @@ class MalformedRequestError(UsageError):
 
 
 def read_lines(stream: io.BufferedIOBase) -> Iterator[str | None]:
-    """Yield each line as soon as it arrives. A line that is too long is never held whole, and yields None."""
+    """Yield each line as soon as it arrives. For a line that is too long, yield None without holding it in memory."""
     decoder, size = webencodings.IncrementalDecoder("utf-8", MARK_UNDECODABLE), 0
     parts: list[str] = []
     while True:
@@ -99,7 +99,7 @@ def _handle(session: Session, caller: Caller, request: dict[str, Any], name_key:
 
 
 def health() -> dict[str, Any]:
-    """Report the version that the server was started with, and whether another has been installed since."""
+    """Report the version that the server was started with, and whether graphmind has been upgraded since."""
     status = {"ok": True, "version": __version__}
     return {**status, "upgraded": True} if was_upgraded() else status
 
@@ -132,7 +132,7 @@ def _stdout_has_no_reader() -> bool:
 
 
 def batch(session: Session, caller: Caller, stream: io.BufferedIOBase) -> Iterator[tuple[str, GraphmindError | None]]:
-    """Run each `{tool, arguments}` row, and yield the line to print with the failure, if any."""
+    """Run each `{tool, arguments}` row of a stream. For each row, yield the line to print and the error or None."""
     rows = ((number, line) for number, line in enumerate(read_lines(stream), 1) if line is None or line.strip())
     for index, (number, line) in enumerate(rows):
         row: dict[str, Any] = {"ok": True, "index": index, "line": number}

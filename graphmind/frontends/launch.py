@@ -1,6 +1,7 @@
 """Starts the `graphmind` program.
 
-Before any slow import, it offers the command to the warm worker, a background process that has the workspace loaded.
+Before any slow import, the command is offered to the warm worker, a background process that has the workspace
+loaded.
 """
 
 from __future__ import annotations
@@ -41,11 +42,11 @@ def main() -> None:
     try:
         sys.stderr.flush()
         if code > 1 and _prints_shell_commands(sys.argv):
-            # A shell that runs these commands sees only stdout, and would treat empty output as success.
+            # With `--format commands` the output is piped to a shell, which would treat empty output as success.
             os.write(1, f"exit {code}\n".encode())
     finally:
         # All output is written, so exit at once, without waiting for a server's threads or freeing a large index.
-        # This also keeps a closed stream from changing a hook's exit code.
+        # Exiting this way also keeps a closed stream from changing a hook's exit code.
         os._exit(code)
 
 
@@ -54,34 +55,40 @@ def _prints_shell_commands(argv: list[str]) -> bool:
 
 
 def _run(argv: list[str]) -> int:
-    # Imports and rows make many objects and almost no garbage, so frequent collections are wasted time.
+    # Importing modules and loading the index create many objects but little garbage, so collect garbage rarely.
     gc.set_threshold(100_000, 20, 100)
-    options, rest = split_global_options(argv)
-    if rest[:1] == ["mcp"]:
+    options, words = split_global_options(argv)
+    if words[:1] == ["mcp"]:
         drop_unset_references()
-    if rest and rest[0] in _SEPARATE_PROGRAMS:
-        program = __import__(_SEPARATE_PROGRAMS[rest[0]], fromlist=["main"])
-        return int(program.main(rest[1:], options["-C"] or None))
-    if (code := _run_in_worker(options, rest)) is not None:
+    if words and words[0] in _SEPARATE_PROGRAMS:
+        program = __import__(_SEPARATE_PROGRAMS[words[0]], fromlist=["main"])
+        return int(program.main(words[1:], options["-C"] or None))
+    if (code := _run_in_worker(options, words)) is not None:
         return code
     from graphmind.frontends.cli import run
 
     return run(argv)
 
 
-def _run_in_worker(options: dict[str, str], rest: list[str]) -> int | None:
+def _run_in_worker(options: dict[str, str], words: list[str]) -> int | None:
     """Have the warm worker run a command, and return its exit code. Return None if it must run in this process."""
-    if options["--warm"] not in ("auto", "required") or not rest or rest[0] in _NEVER_WARM or rest[0].startswith("-"):
+    if (
+        options["--warm"] not in ("auto", "required")
+        or not words
+        or words[0] in _NEVER_WARM
+        or words[0].startswith("-")
+    ):
         return None
-    if "--help" in rest or "-h" in rest:
+    if "--help" in words or "-h" in words:
         return None
 
     root, required = find_workspace(options["-C"]), options["--warm"] == "required"
-    request = ("run", rest, current_folder(), wants_color())
+    request = ("run", words, current_folder(), wants_color())
     reply = client.ask(root, *request)
     # A worker that was killed leaves its socket behind.
     killed = reply is None and os.path.exists(client.socket_path(root) or "")
-    if (reply and reply[0] == client.OUTDATED) or (killed and required):
+    outdated = reply is not None and reply[0] == client.OUTDATED
+    if outdated or (killed and required):
         from graphmind.frontends.worker_control import spawn
 
         reply = client.ask(root, *request) if spawn(root) else None

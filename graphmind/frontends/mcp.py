@@ -21,7 +21,7 @@ from graphmind import __version__
 from graphmind.base.cancellation import cancellable
 from graphmind.base.errors import BusyError, UsageError
 from graphmind.base.text import MARK_UNDECODABLE
-from graphmind.dispatch.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, worktrees_beside
+from graphmind.dispatch.checkouts import CHECKOUT, CHECKOUT_SCHEMA, Route, route, sibling_checkouts
 from graphmind.dispatch.session import Session
 from graphmind.dispatch.tools import INSTRUCTIONS, tools
 from graphmind.frontends.json_protocol import MAX_REQUEST_BYTES, TOO_LARGE, as_graphmind_error
@@ -47,9 +47,9 @@ class _Checkout:
         self.stage = f"{stage}, {done:,} of {total:,}" if total > 1 else stage
 
     def wait_until_loaded(self, seconds: float) -> None:
-        """Wait for the first index. If that takes too long, raise an error that reports the progress.
+        """Wait for the first indexing to finish. If it takes too long, raise an error that reports the progress.
 
-        The wait is limited because hosts give up on a call after a minute.
+        The wait is limited because MCP clients give up on a call after a minute.
         """
         self._loader.join(seconds)
         if self._loader.is_alive():
@@ -64,7 +64,10 @@ class ToolHandlers:
         self._other_checkouts: dict[str, _Checkout] = {}  # The most recently used comes last.
 
     def _checkout(self, root: str) -> _Checkout:
-        """Return a checkout, and open it if needed. Call this only after the handshake, which opening would delay."""
+        """Return a checkout, and open it if needed.
+
+        Call this only after the MCP handshake, because opening a checkout would delay the handshake.
+        """
         if root == self._session.root:
             self._own_checkout = self._own_checkout or _Checkout(self._session)
             return self._own_checkout
@@ -79,8 +82,8 @@ class ToolHandlers:
     async def list_tools(self, context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         root = self._session.root
         self._checkout(root)  # This starts the indexing.
-        # Every tool always takes `checkout`, but listing it is worth its tokens only if there is another checkout.
-        extra = {CHECKOUT: CHECKOUT_SCHEMA} if worktrees_beside(root) else {}
+        # Every tool accepts the argument `checkout`. To save tokens, it is listed only if other checkouts exist.
+        extra = {CHECKOUT: CHECKOUT_SCHEMA} if sibling_checkouts(root) else {}
         listed = []
         for name, description, schema, read_only in tools():
             # With --allow-commands, `seek` and `call` can run any shell command.
@@ -98,11 +101,11 @@ class ToolHandlers:
             if len(msgspec.json.encode(params.arguments)) > MAX_REQUEST_BYTES:
                 raise UsageError(TOO_LARGE)
             call = route(self._session.root, params.name, params.arguments or {})
-            remark = call.aside
+            remark = call.aside  # This says which checkout answers.
             text = await self._answer(context, call)
         except Exception as error:
             return _result(f"{as_graphmind_error(error)}\n{remark}".rstrip(), is_error=True)
-        # Some formats, such as a list of commands, have no place for a remark. It is then sent as a second text.
+        # Some formats, such as a list of commands, have no place for a remark. The remark is then sent separately.
         is_in_text = remark in text or as_json(remark)[1:-1] in text
         return _result(text) if is_in_text else _result(text, remark)
 
@@ -118,7 +121,7 @@ class ToolHandlers:
         try:
             return await anyio.to_thread.run_sync(answer, abandon_on_cancel=True)
         finally:
-            # If the client cancelled the call or left, its thread is still running.
+            # If the client cancelled the call or left, the call's thread is still running, and this tells it to stop.
             abandoned.set()
             reporting.cancel()
 
@@ -140,8 +143,8 @@ async def _report_progress(context: ServerRequestContext[Any], checkout: _Checko
 def _take_stdin() -> TextIO:
     """Return the client's messages as a stream in which bytes that are not UTF-8 are marked.
 
-    A line with such a mark is refused later. Left to itself, the SDK would silently replace those bytes, and a damaged
-    note would be stored.
+    A line with such a mark is refused later. The MCP SDK's own reader would silently replace those bytes, and a damaged
+    note could be stored.
     """
     descriptor = os.dup(0)
     # A shell command started by a call inherits stdin, and must not be able to read the client's messages.

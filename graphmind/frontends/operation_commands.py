@@ -42,11 +42,13 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
     ) -> None:
         invocation: Invocation = context.obj
         if stash is not None and invocation.session is not None:
+            # Only the background worker sets `session`. After this error, the client runs the command itself.
             raise UsageError("a stash is confirmed on stderr, which the worker does not have")
         arguments = {name.removesuffix("_"): value for name, value in values.items() if value is not None}
         _assign_positionals(arguments, positionals)
         format = "json" if json else format or "text"
-        if format == "text" and "color" in operation.formats and (invocation.color if color is None else color):
+        use_color = invocation.color if color is None else color
+        if format == "text" and "color" in operation.formats and use_color:
             format = "color"
         with invocation.open_session() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
@@ -92,7 +94,7 @@ def _parameters(operation: Operation[..., Any], positionals: list[Argument]) -> 
 
 
 def _assign_positionals(arguments: dict[str, Any], positionals: list[Argument]) -> None:
-    """Give the bare words of a command line to those positional arguments that no flag has set."""
+    """Assign a command line's bare words to the positional arguments that were not given by flag, in place."""
     set_by_flag = {}
     for argument in positionals:
         if f"{argument.name}_flag" in arguments:
@@ -122,7 +124,10 @@ def _parameter(name: str, annotation: Any, default: Any = inspect.Parameter.empt
 
 
 def _typer_type(argument: Argument) -> Any:
-    """Return a loose type. The registry checks values, so that a mistake gets the same message in every frontend."""
+    """Return a permissive type for Typer.
+
+    The operation checks the value later, so that a mistake gets the same message in every frontend.
+    """
     item = str if argument.type is dict else argument.type
     return (list[item] if argument.many else item) | None  # type: ignore[valid-type]
 
@@ -132,7 +137,7 @@ def _flag(argument: Argument) -> str:
 
 
 def _positional_as_flag(argument: Argument) -> inspect.Parameter:
-    """Return a hidden flag for a positional argument, which can then be given by name as in the other frontends."""
+    """Return a hidden flag for a positional argument, so that it can also be given by name, as in other frontends."""
     info = typer.Option(_flag(argument), *argument.flags, hidden=True)
     return _parameter(f"{argument.name}_flag", Annotated[_typer_type(argument), info], None)
 
@@ -152,7 +157,7 @@ def _argument_parameter(argument: Argument, operation: Operation[..., Any], is_o
             flag = f"{flag}/--no-{flag.removeprefix('--')}"
         info = typer.Option(flag, *argument.flags, hidden=not is_offered, rich_help_panel=_panel(argument), **settings)
         default = None if argument.default is UNSET else argument.default
-    # The name gets a trailing underscore, since it may be a keyword of Python.
+    # The name gets a trailing underscore, because it may be a Python keyword.
     return _parameter(f"{argument.name}_", Annotated[_typer_type(argument), info], default)
 
 

@@ -13,7 +13,8 @@ from graphmind.frontends.invocation import Invocation
 from graphmind.memory.views.records import record_lines
 from graphmind.render.budget import pluralize, printable
 
-# Each queue has the operation that lists it, that operation's arguments, and the operation for each choice.
+# A queue is a list of records to review. Each entry holds the operation that lists the records, its arguments, and the
+# operation to run for each choice that the user can make.
 _QUEUES: list[tuple[str, dict[str, Any], dict[str, str]]] = [
     ("memory.list", {"status": "proposed"}, {"confirm": "memory.confirm", "reject": "memory.reject"}),
     ("memory.stale", {}, {"keep": "memory.reaffirm", "delete": "memory.delete"}),
@@ -55,6 +56,7 @@ def review(
 
 
 def _ask(choices: list[str]) -> str:
+    """Ask until the user types the start of a choice, and return that choice. An empty line means `skip`."""
     while True:
         print(", ".join(f"[{choice[0]}]{choice[1:]}" for choice in choices) + "? ", end="", file=sys.stderr, flush=True)
         if not (line := sys.stdin.readline()):

@@ -44,18 +44,18 @@ def mcp(
 def serve(
     context: typer.Context,
     http: Annotated[bool, typer.Option("--http", help="Listen on 127.0.0.1 rather than on stdio.")] = False,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="Listen on this port; 0 takes a free one.")] = 17317,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="Listen on this port; 0 takes a free port.")] = 17317,
     token: Annotated[
         str | None,
         typer.Option(
-            envvar="GRAPHMIND_TOKEN", help="Require this bearer token. By default a new one is printed on stderr."
+            envvar="GRAPHMIND_TOKEN", help="Require this bearer token. By default, one is generated and printed."
         ),
     ] = None,
     allow_outside: AllowOutside = False,
     allow_commands: AllowCommands = False,
     allow_urls: AllowUrls = False,
 ) -> None:
-    """Answer JSON requests from stdin or over HTTP. Each is one line of {"id", "method", "params"}."""
+    """Answer JSON requests from stdin or over HTTP. A request is one line of {"id", "method", "params"}."""
     invocation: Invocation = context.obj
     session, caller = invocation.new_session(resident=True), Caller("", allow_outside, allow_commands, allow_urls)
     if not http:
@@ -109,7 +109,7 @@ def warm(
         Literal["text", "json"], typer.Option("--format", help="Print the answer in this format.")
     ] = "text",
 ) -> None:
-    """Start or stop a background worker, with which commands answer in milliseconds."""
+    """Start or stop a background worker, which lets commands answer in milliseconds."""
     from graphmind.frontends import worker_control as worker
 
     invocation: Invocation = context.obj
@@ -121,7 +121,7 @@ def warm(
         if worker.spawn(root, idle):
             client.ask(root, "load")
         else:
-            message = "no private socket can be made here, so commands will run cold"
+            message = "no private socket can be made here, so commands will run without a worker"
     elif action == "stop" and worker.stop(root):
         message = "stopped"
     status = worker.status(root)

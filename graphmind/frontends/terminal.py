@@ -14,10 +14,10 @@ from graphmind.base.errors import UsageError
 if TYPE_CHECKING:
     from rich.progress import Progress
 
-# Stdin is held in memory whole, so an endless pipe must be refused.
+# All of stdin is read into memory, so an endless pipe must be refused.
 MAX_STDIN_BYTES = 256 * 2**20
 
-# An update that ends within this time shows no progress bar.
+# Indexing that ends within this time shows no progress bar.
 _QUIET_SECONDS = 0.5
 
 
@@ -42,7 +42,10 @@ def read_stdin() -> bytes:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Yield a function that reports the progress of indexing. Without a terminal, it only reports waiting."""
+    """Yield a function that shows the progress of indexing on stderr.
+
+    If stderr is not a terminal, no bar is drawn, and only the stages that wait for another process are printed.
+    """
     started, printed_stages = time.monotonic(), set()
     bar: Progress | None = None
 

@@ -32,14 +32,14 @@ from graphmind.render.budget import as_json
 
 # By default, the worker exits when it has not been asked anything for this long.
 IDLE_SECONDS = 1800
-# A request waits this long for a busy worker, and then runs cold. `run` is a command line. `answer` comes from a hook,
-# which needs no index and so waits less.
+# A request waits this long for a busy worker, and then runs cold. The action `run` is a command line. The action
+# `answer` comes from a hook, which needs no index and so waits a shorter time.
 _BUSY_SECONDS = {"run": 1, "answer": 0.1}
 
 
 class Worker:
-    def __init__(self, root: str, path: str, idle_seconds: float) -> None:
-        self._root, self._path, self._idle_seconds = root, path, idle_seconds
+    def __init__(self, root: str, socket_path: str, idle_seconds: float) -> None:
+        self._root, self._socket_path, self._idle_seconds = root, socket_path, idle_seconds
         self._identity = client.identity(root)
         self._session = Session(root, resident=True)
         self._started = self._last_asked = time.monotonic()
@@ -48,10 +48,10 @@ class Worker:
         self._connections_lock = threading.Lock()
 
     def serve(self) -> NoReturn:
-        Path(self._path).unlink(missing_ok=True)
+        Path(self._socket_path).unlink(missing_ok=True)
         listener = socket.socket(socket.AF_UNIX)
-        listener.bind(self._path)
-        os.chmod(self._path, 0o600)
+        listener.bind(self._socket_path)
+        os.chmod(self._socket_path, 0o600)
         listener.listen(128)
         signal.signal(signal.SIGTERM, lambda *_: self._exit())
         threading.Thread(target=self._send_heartbeats, daemon=True).start()
@@ -59,12 +59,12 @@ class Worker:
             threading.Thread(target=self._handle, args=(listener.accept()[0],), daemon=True).start()
 
     def _exit(self) -> NoReturn:
-        """Exit at once. An update that is cut short leaves the index as it was, and its client then runs cold."""
-        Path(self._path).unlink(missing_ok=True)
+        """Exit at once. An interrupted update leaves the index unchanged, and waiting clients then run cold."""
+        Path(self._socket_path).unlink(missing_ok=True)
         os._exit(0)
 
     def _send_heartbeats(self) -> None:
-        """Tell waiting clients that the worker is alive, and exit when it is idle or its workspace is gone."""
+        """Tell waiting clients that the worker is alive, and exit when the worker is idle or its workspace is gone."""
         while True:
             time.sleep(min(client.HEARTBEAT_SECONDS, self._idle_seconds))
             with self._connections_lock:
@@ -72,7 +72,7 @@ class Worker:
                     with suppress(OSError):
                         connection.send(b"\0", socket.MSG_DONTWAIT)
                 idle = not self._connections and time.monotonic() - self._last_asked > self._idle_seconds
-            if idle or not (os.path.isdir(self._root) and os.path.exists(self._path)):
+            if idle or not (os.path.isdir(self._root) and os.path.exists(self._socket_path)):
                 self._exit()
 
     def _handle(self, connection: socket.socket) -> None:
@@ -83,10 +83,11 @@ class Worker:
             client_root, client_installation, _ = identity
             if client_root != self._root:
                 return
-            outdated = client_installation != self._identity[1] or was_upgraded()
+            _, own_installation, _ = self._identity
+            outdated = client_installation != own_installation or was_upgraded()
             if outdated or action == "stop":
                 # The socket is removed first, so that the client does not find this worker again.
-                Path(self._path).unlink(missing_ok=True)
+                Path(self._socket_path).unlink(missing_ok=True)
                 with suppress(OSError):
                     connection.sendall(marshal.dumps((client.OUTDATED, 0, self._status())))
                 os._exit(0)
@@ -138,7 +139,7 @@ class Worker:
             "workspace": self._root,
             "pid": os.getpid(),
             "version": __version__,
-            "socket": self._path,
+            "socket": self._socket_path,
             "watching": self._session.index_manager.watcher is not None,
             "answered": self._answered,
             "uptime_seconds": round(time.monotonic() - self._started),
@@ -150,7 +151,7 @@ class Worker:
 def _has_disconnected(connection: socket.socket) -> bool:
     """Say whether a client has gone, by trying to send it a byte.
 
-    Reading would not tell, because a client closes its sending side as soon as it has sent the request.
+    Reading from the socket would not show this, because a client closes its sending side after its request.
     """
     try:
         connection.send(b"\0", socket.MSG_DONTWAIT)
@@ -163,6 +164,6 @@ def main() -> None:
     root, idle_seconds = sys.argv[1:]
     path = client.socket_path(root, create=True)
     assert path is not None
-    # The lock says whether a worker is running. The socket does not, since a killed worker leaves it behind.
+    # The lock ensures that only one worker runs. The socket cannot do that, because a killed worker leaves it behind.
     with suppress(Timeout), FileLock(path + ".lock", timeout=3, mode=0o600):
         Worker(root, path, float(idle_seconds or IDLE_SECONDS)).serve()

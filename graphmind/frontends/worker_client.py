@@ -17,12 +17,13 @@ from graphmind.base.environment import VARIABLES
 # These are the outcomes of a request. RUN_COLD tells the client to run the command itself. OUTDATED means that the
 # worker is exiting, because it runs another version or was told to stop.
 ANSWERED, RUN_COLD, OUTDATED = range(3)
-# A worker answers in milliseconds unless it is indexing. It then sends a NUL byte this often, to show that it is alive.
+# A worker answers in milliseconds unless it is indexing. While it works, it sends a NUL byte this often, to show
+# that it is alive.
 HEARTBEAT_SECONDS = 1
 
 # A worker that has sent nothing for this long counts as dead.
 _TIMEOUT_SECONDS = 10
-# Systems allow a socket's path only 104 to 108 bytes.
+# Depending on the system, a socket's path may have at most 104 to 108 bytes.
 _MAX_SOCKET_PATH = 100
 # These environment variables can change an answer, so they must be the same for the worker and its client.
 _SETTING_PREFIXES = ("GRAPHMIND_", "HF_", "OLLAMA_", "OPENAI_")
@@ -55,7 +56,10 @@ def socket_path(root: str, *, create: bool = False) -> str | None:
 
 
 def identity(root: str) -> tuple[str, str, list[tuple[str, str]]]:
-    """Return the workspace, the installation and the settings. A worker answers only a client that has the same."""
+    """Return this process's workspace, installation folder and settings.
+
+    A worker answers a client only if both have the same identity.
+    """
     settings = sorted(
         (name, value)
         for name, value in os.environ.items()

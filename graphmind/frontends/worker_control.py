@@ -13,17 +13,18 @@ from typing import Any
 from graphmind.frontends import worker_client as client
 from graphmind.index.pool import python_command
 
-# A new worker is killed if it has not answered by then. It usually takes under a second.
+# A new worker is killed if it has not answered within this time. Starting usually takes under a second.
 _START_SECONDS = 60
 
 
 def status(root: str) -> dict[str, Any]:
     reply = client.ask(root, "status")
-    return json.loads(reply[2]) if reply and reply[0] == client.ANSWERED else {"running": False, "workspace": root}
+    outcome, _, output = reply or (None, 0, b"")
+    return json.loads(output) if outcome == client.ANSWERED else {"running": False, "workspace": root}
 
 
 def spawn(root: str, idle_seconds: float | None = None) -> bool:
-    """Start a worker unless one is running, and say whether one is running afterwards.
+    """Start a worker if none is running, and say whether a worker is running afterwards.
 
     If several workers start at once, all but one exit.
     """
@@ -49,12 +50,15 @@ def spawn(root: str, idle_seconds: float | None = None) -> bool:
 
 
 def stop(root: str) -> bool:
-    """Stop the worker, wait until it has gone, and say whether there was one."""
+    """Stop the worker, and wait up to a second for it to exit. Return False if no worker was running."""
     reply = client.ask(root, "stop")
     if reply is None or sys.platform == "win32":
         return False
+    _, _, output = reply
+    pid = json.loads(output)["pid"]
+    # Signal 0 only checks that the process exists, and raises once the process has gone.
     with suppress(OSError):
         for _ in range(100):
-            os.kill(json.loads(reply[2])["pid"], 0)
+            os.kill(pid, 0)
             time.sleep(0.01)
     return True

@@ -1,6 +1,7 @@
 """Finds git's folders, and the checkouts of a repository, without running git.
 
-Hooks use this, so it imports almost nothing. Every path given and returned is absolute and has no symbolic links.
+A checkout is the main working folder or a git worktree, and its top is the folder that holds `.git`. Every path given
+and returned is absolute and has no symbolic links. This module imports almost nothing, so that hooks start quickly.
 """
 
 from __future__ import annotations
@@ -19,41 +20,44 @@ _MAIN_CHECKOUT = "main-checkout"
 def checkout_top(folder: str) -> str | None:
     """Return the nearest folder, from this one upwards, that has a `.git`."""
     while not os.path.lexists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
 
 
 def git_folder(top: str) -> str:
     """Return the folder with a checkout's HEAD and index: `.git`, or the folder that a `.git` file names."""
-    named = _path_in(os.path.join(top, ".git"), prefix="gitdir:")
-    if named is None:
+    target = _path_in(os.path.join(top, ".git"), prefix="gitdir:")
+    if target is None:
         return os.path.realpath(os.path.join(top, ".git"))
-    if not os.path.isdir(named) and (outer := checkout_top(os.path.dirname(top))) and outer != top:
-        # A worktree inside its main checkout still names the old place after the two were moved together.
-        record = os.path.join(outer, ".git", "worktrees", os.path.basename(named))
+    if not os.path.isdir(target) and (outer := checkout_top(os.path.dirname(top))) and outer != top:
+        # If a main checkout is moved with a worktree inside it, the worktree's `.git` file still holds the old path.
+        record = os.path.join(outer, ".git", "worktrees", os.path.basename(target))
         if os.path.isdir(record):
             return record
-    return named
+    return target
 
 
 def common_folder(top: str) -> str:
     """Return the folder with the objects and the configuration, which all worktrees of a repository share."""
-    own = git_folder(top)
-    common = _path_in(os.path.join(own, "commondir"))
-    if common is None or os.path.dirname(os.path.dirname(own)) != common:
-        return own
-    # An unpacked archive can hold a `.git` file that names any repository, so git's record must name this checkout.
-    # The exception is a moved checkout, whose record names a place where the worktree no longer is.
-    recorded = _recorded_top(own)
-    is_moved = recorded is not None and git_folder(recorded) != own
-    return common if recorded == top or is_moved else own
+    own_git_folder = git_folder(top)
+    common = _path_in(os.path.join(own_git_folder, "commondir"))
+    if common is None or os.path.dirname(os.path.dirname(own_git_folder)) != common:
+        return own_git_folder
+    # A `.git` file from an unpacked archive could point to any repository. So the file is trusted only if the
+    # repository has recorded this path as a worktree. A moved worktree is also accepted: its recorded path no longer
+    # leads to this git folder.
+    recorded = _recorded_top(own_git_folder)
+    is_moved = recorded is not None and git_folder(recorded) != own_git_folder
+    return common if recorded == top or is_moved else own_git_folder
 
 
 def main_checkout(root: str) -> str:
-    """For a folder in a git worktree, return the same folder in the main checkout. Otherwise return it unchanged.
+    """Map a folder in a git worktree to the same folder in the main checkout. Return any other folder unchanged.
 
-    A bare repository has no main checkout, so its own folder is returned.
+    A bare repository has no main checkout, so the repository's own folder takes that role.
     """
     top = checkout_top(root)
     if top is None or (common := common_folder(top)) == git_folder(top):
@@ -63,7 +67,7 @@ def main_checkout(root: str) -> str:
 
 
 def other_checkouts(root: str) -> list[str]:
-    """Return the same folder in the main checkout and in each other worktree, where it exists."""
+    """Return the folders that correspond to `root` in the repository's other checkouts, if those folders exist."""
     if (top := checkout_top(root)) is None:
         return []
     records, main = os.path.join(common_folder(top), "worktrees"), main_checkout(root)
@@ -77,17 +81,27 @@ def other_checkouts(root: str) -> list[str]:
 
 
 def remember_main_checkout(top: str) -> None:
-    """Record the path of a checkout that has a separate git folder. Its worktrees need that, and git omits it."""
-    own = git_folder(top)
-    if own != os.path.join(top, ".git") and os.path.isdir(own) and not os.path.exists(os.path.join(own, "commondir")):
-        folder = repository_data_folder(own)
+    """Record where a main checkout is, if its git folder lies elsewhere (`git init --separate-git-dir`).
+
+    Its worktrees need that path, and git does not record it.
+    """
+    own_git_folder = git_folder(top)
+    if (
+        own_git_folder != os.path.join(top, ".git")
+        and os.path.isdir(own_git_folder)
+        and not os.path.exists(os.path.join(own_git_folder, "commondir"))
+    ):
+        folder = repository_data_folder(own_git_folder)
         with suppress(OSError):
             os.makedirs(folder, 0o700, exist_ok=True)
             write_private(os.path.join(folder, _MAIN_CHECKOUT), os.fsencode(top))
 
 
 def repository_data_folder(common: str) -> str:
-    """Return a repository's own folder in the user's data folder. It survives a move, but a clone gets another."""
+    """Return the folder for one repository inside the user's data folder.
+
+    A repository keeps this folder when it is moved, but a clone gets a new folder.
+    """
     from platformdirs import user_data_dir
 
     try:
@@ -100,6 +114,7 @@ def repository_data_folder(common: str) -> str:
 
 
 def _main_top(common: str) -> str:
+    """Return the top of the main checkout for a common folder. For a bare repository, return the common folder."""
     parent, name = os.path.split(common)
     if name == ".git" and os.path.isdir(os.path.join(parent, ".graphmind")):
         return parent
@@ -109,9 +124,9 @@ def _main_top(common: str) -> str:
     return parent if name == ".git" else common
 
 
-def _recorded_top(worktree_folder: str) -> str | None:
-    """Return the path that git has recorded for a worktree."""
-    dot_git = _path_in(os.path.join(worktree_folder, "gitdir"))
+def _recorded_top(record_folder: str) -> str | None:
+    """Return the worktree's path that git has recorded in a folder under `.git/worktrees`."""
+    dot_git = _path_in(os.path.join(record_folder, "gitdir"))
     return dot_git and os.path.dirname(dot_git)
 
 

@@ -35,13 +35,13 @@ def _is_on_side(line: str, *, new: bool) -> bool:
 class FilePatch:
     old_path: str = ""  # This is empty for a new file.
     new_path: str = ""  # This is empty for a deleted file.
-    blobs: tuple[str, str] = ("", "")
+    blobs: tuple[str, str] = ("", "")  # These are git's ids of the old and the new content.
     binary: bool = False
     submodule: bool = False  # For a submodule, `blobs` holds its old and new commits.
     hunks: list[Hunk] = field(default_factory=list)
 
     def changed(self, *, new: bool) -> list[int]:
-        """Return the line numbers that were added (`new`) or removed."""
+        """Return the numbers of the added lines if `new` is true, and otherwise the numbers of the removed lines."""
         numbers = []
         for hunk in self.hunks:
             signs = [line[0] for line in hunk.lines if _is_on_side(line, new=new)]
@@ -58,17 +58,17 @@ def parse_patch(text: str) -> list[FilePatch]:
     previous, in_header = "", False
     for line in lines:
         if line.startswith(("diff --cc ", "diff --combined ")):
-            raise UsageError("a combined diff, as of a merge, cannot be read: compare with one parent")
+            raise UsageError("a combined diff, such as that of a merge, cannot be read: compare with one parent")
         if line.startswith("diff --git "):
             patches.append(FilePatch(*_paths_in_title(line[11:].rstrip(" "))))
             in_header = True
         elif line.startswith("+++ ") and previous.startswith("--- "):
             if not in_header:
                 patches.append(FilePatch())
-            patches[-1].old_path, patches[-1].new_path = _unprefixed(_path(previous[4:]), _path(line[4:]))
+            patches[-1].old_path, patches[-1].new_path = _unprefixed(_parse_path(previous[4:]), _parse_path(line[4:]))
             in_header = False
         elif patches and (header := _HUNK.match(line)):
-            patches[-1].hunks.append(_hunk(header, lines))
+            patches[-1].hunks.append(_parse_hunk(header, lines))
         elif in_header:
             _read_header(patches[-1], line)
         previous = line
@@ -83,31 +83,39 @@ def _read_header(patch: FilePatch, line: str) -> None:
     elif line.startswith("deleted file "):
         patch.new_path = ""
     elif line.startswith("rename from "):
-        patch.old_path = _path(line[12:])
+        patch.old_path = _parse_path(line[12:])
     elif line.startswith(("rename to ", "copy to ")):
-        patch.new_path = _path(line.split(" ", 2)[2])
+        patch.new_path = _parse_path(line.split(" ", 2)[2])
     elif line.startswith(("Binary files ", "GIT binary patch")):
         patch.binary = True
     elif ids := _BLOBS.match(line):
         patch.blobs = ids[1], ids[2]
 
 
-def _hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
-    old, new = int(header[2] or 1), int(header[4] or 1)
-    hunk = Hunk((max(int(header[1]) - bool(old), 0), max(int(header[3]) - bool(new), 0)), [])
-    while old > 0 or new > 0:
-        # Editors strip the space from an empty context line, and drop such lines at the end of the patch. So
-        # up to three missing context lines are taken as empty, and anything else that is missing ("?") is refused.
-        line = next(lines, "" if old == new <= 3 else "?") or " "
+def _parse_hunk(header: re.Match[str], lines: Iterator[str]) -> Hunk:
+    """Parse the hunk that starts with `header`, and consume its lines from `lines`."""
+    old_remaining, new_remaining = int(header[2] or 1), int(header[4] or 1)
+    # The header gives each side's first line. For a side with no lines, it gives the line before the hunk instead.
+    old_start = int(header[1]) - 1 if old_remaining else int(header[1])
+    new_start = int(header[3]) - 1 if new_remaining else int(header[3])
+    hunk = Hunk((max(old_start, 0), max(new_start, 0)), [])
+    while old_remaining > 0 or new_remaining > 0:
+        # Editors strip the space from an empty context line, and drop such lines at the end of the patch. So up to
+        # three missing context lines are taken as empty. Any other missing line becomes "?", which is refused below.
+        if_missing = "" if old_remaining == new_remaining <= 3 else "?"
+        line = next(lines, if_missing) or " "
         if line[0] not in " +-\\":
             raise UsageError(f"the patch is damaged: the hunk {header[0]} has fewer lines than it says")
         if line[0] != "\\":
-            old, new = old - (line[0] != "+"), new - (line[0] != "-")
+            if _is_on_side(line, new=False):
+                old_remaining -= 1
+            if _is_on_side(line, new=True):
+                new_remaining -= 1
             hunk.lines.append(line)
     return hunk
 
 
-def _path(text: str) -> str:
+def _parse_path(text: str) -> str:
     """Parse a path in a header. Git quotes an unusual name as a C string, and `diff` appends a tab and a date."""
     if quoted := _QUOTED.match(text):
         return codecs.decode(quoted[1].encode(), "unicode_escape").encode("latin-1").decode(errors="replace")
@@ -118,10 +126,10 @@ def _path(text: str) -> str:
 def _paths_in_title(title: str) -> tuple[str, str]:
     """Split the two paths of a `diff --git` line, which may contain spaces.
 
-    Cutting in the middle is right when they are equal. When they differ, later header lines correct the result.
+    Cutting the line in the middle is right if the paths are equal. If they differ, later header lines give the paths.
     """
     middle = len(title) // 2
-    return _unprefixed(_path(title[:middle]), _path(title[middle + 1 :]))
+    return _unprefixed(_parse_path(title[:middle]), _parse_path(title[middle + 1 :]))
 
 
 def _unprefixed(old: str, new: str) -> tuple[str, str]:
@@ -132,27 +140,27 @@ def _unprefixed(old: str, new: str) -> tuple[str, str]:
 
 
 def other_side(patch: FilePatch, lines: Sequence[str], *, new: bool) -> tuple[FilePatch, list[str]] | None:
-    """Apply a patch to a file's old lines, or reverse it on its new lines.
+    """Apply a patch to a file's old lines. If `new` is true, `lines` are the new lines, and the patch is reversed.
 
     Return the patch with its hunks moved to where they matched, and the resulting lines. Return None if a hunk does not
     match.
     """
-    other: list[str] = []
+    result: list[str] = []
     hunks, consumed, shift = [], 0, 0
     for hunk in patch.hunks:
         block, expected = hunk.side(new=new), hunk.starts[new] + shift
         start = _find_block(lines, block, consumed, expected)
         if start is None:
             return None
-        other += lines[consumed:start]
-        hunks.append(Hunk((len(other), start) if new else (start, len(other)), hunk.lines))
-        other += hunk.side(new=not new)
+        result += lines[consumed:start]
+        hunks.append(Hunk((len(result), start) if new else (start, len(result)), hunk.lines))
+        result += hunk.side(new=not new)
         consumed, shift = start + len(block), start - hunk.starts[new]
-    return FilePatch(patch.old_path, patch.new_path, hunks=hunks), [*other, *lines[consumed:]]
+    return FilePatch(patch.old_path, patch.new_path, hunks=hunks), [*result, *lines[consumed:]]
 
 
 def _find_block(lines: Sequence[str], block: list[str], first: int, expected: int) -> int | None:
-    """Return the start of the occurrence of `block` that is nearest to the expected line."""
+    """Return the index of the occurrence of `block` that is nearest to `expected`, searching from index `first`."""
     block = [line.strip("\ufeff").rstrip() for line in block]
 
     def fits(start: int) -> bool:

@@ -1,7 +1,7 @@
-"""Runs git to read a repository, which may be a stranger's.
+"""Runs git to read a repository, which may be untrusted.
 
-No program that the configuration names is ever run, and no setting changes the form of what git prints. Settings are
-passed with `-c`, which every version obeys: git ignores `GIT_CONFIG_COUNT` before 2.31.
+Git's configuration is overridden, so that it can neither start a program nor change the format of git's output. The
+overrides are passed with `-c`, because git before 2.31 ignores `GIT_CONFIG_COUNT`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from graphmind.base.errors import UsageError
 MAX_SECONDS = 30
 
 _SAFETY_SETTINGS = {
-    "core.fsmonitor": "",  # Before 2.36, "false" would be the name of a program.
+    "core.fsmonitor": "",  # Git before 2.36 would take "false" as the name of a program to run.
     "core.hooksPath": os.devnull,
     "core.bigFileThreshold": "8m",  # A larger file counts as binary.
     "diff.autoRefreshIndex": "false",
@@ -60,9 +60,9 @@ _SAFE_ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "LC_ALL": "C",
 }
-# Only these `GIT_` variables are passed on, because they hold the user's configuration. Git sets others for its hooks,
-# and those point at one particular repository.
-_INHERITED = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
+# Only these `GIT_` variables are passed on, because they hold the user's configuration. Git sets other `GIT_`
+# variables for its hooks, and their values could point git at the wrong repository.
+_INHERITED_PREFIXES = ("GIT_CONFIG_", "GIT_CEILING_DIRECTORIES", "GIT_DISCOVERY_ACROSS_FILESYSTEM")
 # To see whether a submodule is dirty, git would run `status` there, with the submodule's own filters.
 _NO_SUBMODULE_STATUS = "--ignore-submodules=dirty"
 _NO_DIFF_PROGRAMS = ("--no-ext-diff", "--no-textconv", "--no-color", _NO_SUBMODULE_STATUS)
@@ -72,8 +72,8 @@ _SAFETY_OPTIONS = {
     "show": _NO_DIFF_PROGRAMS,
     "status": (_NO_SUBMODULE_STATUS,),
 }
-# These commands read working files, and so would run filters.
-_FILTERING = ("diff", "status", "blame")
+# These commands read working files, and so would run the filter programs that the configuration names.
+_COMMANDS_THAT_RUN_FILTERS = ("diff", "status", "blame")
 
 
 class GitError(UsageError):
@@ -96,12 +96,12 @@ def git(
     with ExitStack() as stack:
         settings = {**_SAFETY_SETTINGS, **_OUTPUT_SETTINGS}
         if command == "ls-files":
-            # Listing runs nothing, and must work where another user owns the repository, as in a container.
+            # `ls-files` starts no program, so it is safe even if another user owns the repository, as in a container.
             settings["safe.directory"] = "*"
-        if command in _FILTERING and (filters := _filter_names(root, seconds)):
+        if command in _COMMANDS_THAT_RUN_FILTERS and (filters := _filter_names(root, seconds)):
             settings["include.path"] = stack.enter_context(_file_that_disables(filters))
         options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
-        return _checked(
+        return _output_or_raise(
             _run(root, options, [command, *_SAFETY_OPTIONS.get(command, ()), *arguments], stdin, seconds, index)
         )
 
@@ -109,15 +109,19 @@ def git(
 def query(root: Path, command: Literal["config", "rev-parse"], *arguments: str) -> str:
     """Return a setting or a location as the user's git sees it, without the overrides that `git()` applies.
 
-    These two commands start no program. The answer has no final line end, and is empty if git has none, as outside a
-    repository. Raises `GitError` only if git cannot be run.
+    The overrides are not needed, because `config` and `rev-parse` start no program. The output is returned without its
+    final line end. If git reports a failure, as it does outside a repository, the result is empty. `GitError` is raised
+    only if git cannot be run.
     """
     process = _run(root, [], [command, *arguments])
     return "" if process.returncode else os.fsdecode(process.stdout).removesuffix("\n")
 
 
 def index_being_committed(root: Path) -> Path | None:
-    """Return the index that `GIT_INDEX_FILE` names, if it is this repository's. `git commit -a` sets it for hooks."""
+    """Return the git index file that `GIT_INDEX_FILE` names, if that file belongs to this repository.
+
+    `git commit -a` sets the variable for its hooks.
+    """
     if not (named := os.environ.get("GIT_INDEX_FILE")):
         return None
     # Git reads a relative path from the top of the checkout in which the hook runs.
@@ -130,7 +134,7 @@ def index_being_committed(root: Path) -> Path | None:
 
 
 def _filter_names(root: Path, seconds: float) -> set[bytes]:
-    keys = _checked(_run(root, [], ["config", "-z", "--list", "--name-only"], seconds=seconds)).split(b"\0")
+    keys = _output_or_raise(_run(root, [], ["config", "-z", "--list", "--name-only"], seconds=seconds)).split(b"\0")
     return {match[1] for key in keys if (match := re.fullmatch(rb"filter\.(.*)\.[^.]+", key, re.DOTALL))}
 
 
@@ -156,7 +160,9 @@ def _run(
     index: Path | None = None,
 ) -> subprocess.CompletedProcess[bytes]:
     environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("GIT_") or name.startswith(_INHERITED)
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("GIT_") or name.startswith(_INHERITED_PREFIXES)
     }
     environment |= _SAFE_ENVIRONMENT
     if index:
@@ -170,7 +176,7 @@ def _run(
         raise GitError(f"git {arguments[0]} took over {seconds:g} s") from None
 
 
-def _checked(process: subprocess.CompletedProcess[bytes]) -> bytes:
+def _output_or_raise(process: subprocess.CompletedProcess[bytes]) -> bytes:
     if process.returncode:
         message = process.stderr.decode(errors="replace").strip().partition("\n")[0].removeprefix("fatal: ")
         raise GitError(
@@ -204,7 +210,7 @@ def empty_tree(root: Path) -> str:
 
 
 def blobs(root: Path, ids: Iterable[str]) -> dict[str, bytes]:
-    """Return the content of each of these blobs that the repository has."""
+    """Return the content of each blob by its id. Blobs that the repository lacks are left out."""
     wanted = sorted(set(ids))
     output = git(root, "cat-file", "--batch", stdin="".join(f"{id_}\n" for id_ in wanted).encode()) if wanted else b""
     contents, start = {}, 0

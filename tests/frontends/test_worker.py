@@ -85,7 +85,7 @@ def test_without_a_private_socket_commands_run_cold(project, monkeypatch, tmp_pa
     (runtime / f"graphmind-{os.getuid()}").mkdir()
     (runtime / f"graphmind-{os.getuid()}").chmod(0o777)
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(runtime))
-    assert "run cold" in run(root, "warm", "start").stdout
+    assert "run without a worker" in run(root, "warm", "start").stdout
     assert result(root, "def", "fire")["total"] == 1
 
 

@@ -1,4 +1,4 @@
-"""Reads the input of an agent's tool call to find the files that it edited, with the old and the new text."""
+"""Reads the input of an agent's tool call to find the files that the call edited, with their old and new text."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ if TYPE_CHECKING:
 
 # A hook looks at no more edits of one event than this, so that it stays quick.
 MAX_EDITS = 100
-# The text of a longer edit is dropped. Each note on that file is then checked against the code that it is tied to.
+# For a longer edit, only the path is passed on. Each stored note on that file is then compared with the current code.
 MAX_EDIT_CHARACTERS = 20_000
 _MAX_PATH_CHARACTERS = 4096  # This is PATH_MAX on Linux.
 
-# A tool edits files if its name holds one of these words. The keys below are those that the hosts' tools use.
+# A tool edits files if its name holds one of these words. The keys below cover the tools of all supported agents.
 _EDIT_TOOL_WORDS = ("edit", "write", "replace", "patch", "createfile", "insert", "append", "delete")
 _PATH_KEYS = ("file_path", "filePath", "path", "notebook_path", "target_file", "absolute_path")
 _OLD_TEXT_KEYS = ("old_string", "oldString", "oldText", "old_str", "oldStr")
@@ -41,9 +41,9 @@ def edits_in(event: Event, root: str) -> list[dict[str, str]]:
 
 
 def edited_folder(event: Event) -> str:
-    """Return the folder of the first edited file, or "" unless the tool gave an absolute path."""
-    edits = _raw_edits(event)
-    return os.path.dirname(edits[0][0]) if edits and os.path.isabs(edits[0][0]) else ""
+    """Return the folder of the first edited file. Return "" if the tool gave no absolute path for that file."""
+    first_path = next((path for path, _, _ in _raw_edits(event)), "")
+    return os.path.dirname(first_path) if os.path.isabs(first_path) else ""
 
 
 def _raw_edits(event: Event) -> list[tuple[str, str, str]]:
@@ -61,7 +61,9 @@ def _raw_edits(event: Event) -> list[tuple[str, str, str]]:
             tool_input = {"input": tool_input}
     if not isinstance(tool_input, dict) or tool_input.get("command") == "view":
         return []
-    patch = next(filter(None, map(tool_input.get, _PATCH_KEYS)), "") if "patch" in tool else ""
+    patch: object = ""
+    if "patch" in tool:
+        patch = next(filter(None, map(tool_input.get, _PATCH_KEYS)), "")
     patch_text = "\n".join(map(str, patch)) if isinstance(patch, list) else str(patch)
     return _edits_in_patch(patch_text) or _edits_in_fields(tool_input)
 
@@ -78,7 +80,10 @@ def _edits_in_fields(tool_input: dict[str, Any]) -> list[tuple[str, str, str]]:
 
 
 def _edits_in_patch(patch: str) -> list[tuple[str, str, str]]:
-    """Read a patch in the format of `apply_patch`. Each run of changed lines, with the context above, is one edit."""
+    """Return the edits in a patch for an agent's `apply_patch` tool.
+
+    Each run of changed lines, together with the context lines above it, is one edit.
+    """
     hunks: list[tuple[str, list[str], list[str]]] = []
     after_change = False
     for line in patch.splitlines():

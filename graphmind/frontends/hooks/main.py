@@ -16,7 +16,7 @@ from graphmind.frontends.hooks.events import propose_last_commit, respond
 
 # A payload can hold a tool's whole output.
 MAX_PAYLOAD_BYTES = 64 * 2**20
-# The hook exits if the payload has not arrived by then.
+# The hook exits if the payload has not arrived within this time.
 INPUT_SECONDS = 3
 # The whole run may take this long. The hosts are told to wait for ten seconds.
 DEADLINE_SECONDS = 8
@@ -53,7 +53,7 @@ def main(argv: list[str], directory: str | None) -> int:
             payload = _read_payload()
             progress.has_input = True
             reply = respond(payload, host, directory, user="--user" in words) if isinstance(payload, dict) else ""
-            # From here the deadline must not cut the reply short.
+            # This gives the hook one more second, so that the deadline does not cut the reply short.
             progress.has_reply = True
             _write(reply)
     except BaseException as error:
@@ -63,7 +63,7 @@ def main(argv: list[str], directory: str | None) -> int:
 
 
 def _enforce_deadline(progress: _Progress) -> None:
-    """End the process when its time is up. That is safe, since a write to the memory is atomic."""
+    """End the process when its time is up. Exiting at any moment is safe, because writes to the memory are atomic."""
     time.sleep(INPUT_SECONDS)
     if progress.has_input:
         time.sleep(DEADLINE_SECONDS - INPUT_SECONDS)
@@ -90,7 +90,7 @@ def _parse(data: bytearray) -> object:
 
 
 def _write(text: str) -> None:
-    """Write straight to stdout's descriptor. If the host has gone, buffered text would cause an error at exit."""
+    """Write to stdout without buffering. If the host has gone, text left in a buffer would cause an error at exit."""
     data = text.encode(errors="replace")
     # If stdout was closed from the start, descriptor 1 may by now belong to some other file.
     while data and sys.stdout:

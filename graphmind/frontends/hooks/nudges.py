@@ -1,6 +1,6 @@
-"""Holds the nudges: fixed hints that a hook gives the model, such as to store something in the memory.
+"""Holds the nudges: fixed hints that a hook gives the model, such as a reminder to store what it has learned.
 
-The user's prompt decides which nudges are given, but they never quote it.
+The user's prompt decides which nudges are given, but a nudge never quotes the prompt.
 """
 
 from __future__ import annotations
@@ -16,7 +16,9 @@ NUDGES = {
     "ingest": "[graphmind] If this long text will be needed again, ingest it without secrets: `call` with "
     "memory.ingest, or `graphmind memory ingest FILE`. memory.query then finds its passages.",
 }
-UNREADABLE = "[graphmind] What earlier sessions stored cannot be read just now. `graphmind session brief` tries again."
+BRIEFING_FAILED = (
+    "[graphmind] What earlier sessions stored cannot be read just now. `graphmind session brief` tries again."
+)
 
 # A prompt of this length probably holds pasted text.
 LONG_PROMPT_CHARACTERS = 2000
@@ -37,11 +39,11 @@ _WORTH_KEEPING = r"""(?ixm)
 
 def nudges_for(prompt: str) -> list[str]:
     """Return the keys of the `NUDGES` that suit a prompt."""
-    ends = prompt
+    searched_text = prompt
     if len(prompt) >= 2 * _END_CHARACTERS:
-        ends = f"{prompt[:_END_CHARACTERS]}\n{prompt[-_END_CHARACTERS:]}"
+        searched_text = f"{prompt[:_END_CHARACTERS]}\n{prompt[-_END_CHARACTERS:]}"
     names = []
-    if re.search(_WORTH_KEEPING, re.sub(r"[ \t]+", " ", ends)):
+    if re.search(_WORTH_KEEPING, re.sub(r"[ \t]+", " ", searched_text)):
         names.append("propose")
     if len(prompt) >= LONG_PROMPT_CHARACTERS:
         names.append("ingest")

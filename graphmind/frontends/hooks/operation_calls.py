@@ -1,4 +1,4 @@
-"""Runs an operation for a hook: in the warm worker, in the hook's own process, or in a detached one."""
+"""Runs an operation for a hook: in the background worker, in the hook's own process, or in a detached process."""
 
 from __future__ import annotations
 
@@ -8,18 +8,19 @@ import sys
 
 from graphmind.frontends import worker_client as client
 
-# A hook waits only this long for a locked memory, and then says nothing.
+# If another process has locked the memory, a hook waits only this long before it gives up.
 _LOCK_SECONDS = "2"
 
 
 def run_operation(root: str, operation: str, **arguments: object) -> str:
-    """Return the answer as text, or "" if nothing was found. The worker answers if it is free."""
+    """Return an operation's answer as text, or "" if it found nothing. The background worker is asked first."""
     arguments["format"] = "text"
     reply = client.ask(root, "answer", operation, json.dumps(arguments))
-    if reply and reply[0] == client.ANSWERED:
-        _, exit_code, output = reply
+    outcome, exit_code, output = reply or (None, 0, b"")
+    if outcome == client.ANSWERED:
         return "" if exit_code else output.decode().strip()
-    if reply and reply[0] == client.OUTDATED:
+    if outcome == client.OUTDATED:
+        # The worker ran another version of graphmind and is exiting, so start a new worker.
         run_detached(root, 0, "warm", "start")
     from graphmind.dispatch.session import Session
     from graphmind.index.context import Caller

@@ -35,7 +35,8 @@ _KIND_BY_EVENT_NAME = {
 # This matches the tagged blocks that a host puts before the user's prompt.
 _HOST_PREFACE = r"(?s)\A(?:\s*<(hook_context|system-reminder|task-notification|ide_\w+)>.*?</\1>)+"
 _COMMON_REPLY_NAMES = {START: "SessionStart", PROMPT: "UserPromptSubmit", TOOL: "PostToolUse"}
-# For each host, this lists the kinds of event whose reply reaches the model, with the event's name in that reply.
+# For each host, this lists the kinds of event whose reply reaches the model. Each kind maps to the event name that the
+# reply must state.
 _REPLY_NAMES = {
     "claude": _COMMON_REPLY_NAMES,
     "codex": _COMMON_REPLY_NAMES,
@@ -49,7 +50,7 @@ _REPLY_NAMES = {
 
 class Event:
     def __init__(self, payload: dict[str, Any], host: str) -> None:
-        """Read a payload. `host` is the one whose configuration named the hook, if that is known."""
+        """Read a payload. `host` is the value of the hook's `--host` option, which may be empty."""
         self.payload = payload
         self.name = self.text("hook_event_name", "hookEventName")
         self.kind = _KIND_BY_EVENT_NAME.get(self.name.lower().replace("_", ""), "")
@@ -60,10 +61,14 @@ class Event:
         self.host = host if is_certain else self._detect_host(guess=host != "claude")
 
     def text(self, *names: str) -> str:
+        """Return the payload's first non-empty string under one of these keys, or ""."""
         return first_text(self.payload, *names)
 
     def _detect_host(self, *, guess: bool) -> str:
-        """Return the host that the payload's keys and event name point to. With `guess`, weak signs count too."""
+        """Return the host that the payload's keys and event name point to.
+
+        With `guess`, the form of the session's id also counts, although it is weak evidence.
+        """
         keys = self.payload.keys()
         if keys & {"cursor_version", "conversation_id", "workspace_roots"}:
             return "cursor"
@@ -97,9 +102,11 @@ class Event:
 
     @property
     def restarts_after_compaction(self) -> bool:
+        """Say whether the host sends a new start event after it has compacted the model's context."""
         return self.host in ("claude", "codex", "pi")
 
     def reply(self, context: str) -> str:
+        """Wrap `context`, the text for the model, in the reply format of the host."""
         if not context or not self.reply_reaches_model:
             return ""
         if self.host == "kiro":

@@ -1,7 +1,7 @@
 """Passes state from one run of a hook to a later one, in small files beside the sessions' logs.
 
 The files hold recent events and deferred messages. A message is deferred when the reply to the current event cannot
-reach the model. If the files are lost, a hint is repeated or dropped, and nothing worse happens.
+reach the model. If the files are lost, the only harm is that a message is repeated or dropped.
 """
 
 from __future__ import annotations
@@ -12,57 +12,58 @@ from contextlib import suppress
 
 from graphmind.state.session_log import SessionLog, session_key
 
-# A duplicate event comes within moments, so only the end of the log of events is read.
+# A duplicate event comes within moments, so only this much of the end of the file of recent events is read.
 _RECENT_BYTES = 4096
-# At most this much of a file is read. The log of events is deleted once it grows past this size.
+# At most this much of a file is read. The file of recent events is deleted once it grows past this size.
 _MAX_BYTES = 2**18
 
 
-def defer(activity: SessionLog, session: str, message: str) -> None:
+def defer(session_log: SessionLog, session: str, message: str) -> None:
     """Record that the message with this name is to be sent with a later reply."""
-    activity.count(session, f"owed-{message}")
+    session_log.count(session, f"owed-{message}")
 
 
-def take_deferred(activity: SessionLog, session: str, message: str) -> bool:
+def take_deferred(session_log: SessionLog, session: str, message: str) -> bool:
     """Say whether a message was deferred, and clear it. If two hooks ask at once, only one gets True."""
     try:
-        os.unlink(_deferred_path(activity, session, message))
+        os.unlink(_deferred_path(session_log, session, message))
     except OSError:
         return False
     return True
 
 
-def defer_notes(activity: SessionLog, session: str, paths: list[str]) -> None:
+def defer_notes(session_log: SessionLog, session: str, paths: list[str]) -> None:
     """Defer the notes on some edited files. Only the paths are kept, since the edited text may hold a secret."""
-    activity.append_to(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
+    session_log.append_to(session, "owed-notes", "".join(f"{path}\n" for path in paths).encode())
 
 
-def take_deferred_notes(activity: SessionLog, session: str) -> list[str]:
+def take_deferred_notes(session_log: SessionLog, session: str) -> list[str]:
     """Return the edited files whose notes were deferred, and clear the list."""
     try:
         with open(
-            _deferred_path(activity, session, "notes"), "rb", buffering=0, opener=_open_without_following
+            _deferred_path(session_log, session, "notes"), "rb", buffering=0, opener=_open_without_following
         ) as file:
             data = file.read(_MAX_BYTES) or b""
     except OSError:
         return []
-    return data.decode(errors="replace").splitlines() if take_deferred(activity, session, "notes") else []
+    return data.decode(errors="replace").splitlines() if take_deferred(session_log, session, "notes") else []
 
 
-def _deferred_path(activity: SessionLog, session: str, message: str) -> str:
-    return os.path.join(activity.folder, f"{session_key(session)}.owed-{message}")
+def _deferred_path(session_log: SessionLog, session: str, message: str) -> str:
+    return os.path.join(session_log.folder, f"{session_key(session)}.owed-{message}")
 
 
-def is_duplicate_event(activity: SessionLog, entry: str, event: str) -> bool:
+def is_duplicate_event(session_log: SessionLog, entry: str, event: str) -> bool:
     """Say whether another of graphmind's hook entries has already handled this event.
 
-    An entry is a place in a host's settings that runs the hook. Some hosts run Claude Code's entries as well as their
-    own, so one event can arrive twice. But the same event may also really happen twice. To tell these apart, the runs
-    of each entry are counted, and an entry answers only if it has more runs than any other.
+    An entry is a place in the settings of an agent or editor that runs the hook. Some editors run Claude Code's entries
+    as well as their own, so one event can arrive twice. But an identical event may also really happen twice. To tell
+    the two cases apart, each entry's runs for this event are counted. An entry handles the event only if it has more
+    runs than every other entry.
     """
     event_hash = b"%08x" % zlib.crc32(event.encode(errors="replace"))
     own_line = b"%s %08x" % (event_hash, zlib.crc32(entry.encode(errors="replace")))
-    path = os.path.join(activity.folder, ".heard")
+    path = os.path.join(session_log.folder, ".heard")
     with suppress(OSError):
         with open(path, "a+b", buffering=0, opener=_open_without_following) as file:
             file.write(own_line + b"\n")

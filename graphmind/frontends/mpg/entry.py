@@ -1,4 +1,7 @@
-"""Implements `mpg --print-entry`. Its callers run `node PATH ARGUMENTS`, so the path must be that of a Node script."""
+"""Implements `mpg --print-entry`, which prints the path of a Node script that starts `graphmind mpg`.
+
+The path must lead to a Node script, because programs written for mpg run it as `node PATH ARGUMENTS`.
+"""
 
 from __future__ import annotations
 

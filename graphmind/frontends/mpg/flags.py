@@ -16,11 +16,11 @@ from graphmind.operations.registry import MAX_COUNT
 
 
 class Flag(NamedTuple):
-    # This gives the flag's names, and then its values. N is a number, a|b is a choice, [X] may be left out, and X...
-    # takes all the words that follow.
+    # This gives the flag's names and then its values, as in `-n --max-nodes N`. `N` is a number, `a|b` is a choice,
+    # `[X]` may be left out, and `X...` takes all the words that follow.
     usage: str
-    # This names the options that the flag's values set, one for each value. A flag with no values sets its option to
-    # True, or to VALUE if this reads KEY=VALUE.
+    # This names the fields of `Options` that the flag sets, one for each value. A flag without values sets its field to
+    # True, unless a fixed value is given here, as in `format=json`.
     keys: str
     help: str
     action: str = ""  # If set, this action is run instead of a search.
@@ -39,85 +39,92 @@ SECTIONS = {
         Flag("-i --in PATH...", "in", "Files, folders, globs, comma lists, or @FILE and @- for a list of paths."),
         Flag("--cmd COMMAND", "cmd", "Search what a shell command prints."),
         Flag("-u --url URL", "url", "Search what a URL serves."),
-        Flag("--stdin", "stdin", "Search stdin. Implied when it is piped and no source is named."),
-        Flag("--hidden", "hidden", "Hidden files too."),
-        Flag("--no-ignore", "no_ignore", "Ignored files too."),
-        Flag("--include GLOB", "include", "Only files that match. Repeatable."),
-        Flag("--exclude GLOB", "exclude", "No files that match. Repeatable."),
-        Flag("--type TYPE", "type", "Only files of a type, such as ts or py."),
+        Flag("--stdin", "stdin", "Search stdin. This is implied if stdin is piped and no source is named."),
+        Flag("--hidden", "hidden", "Search hidden files too."),
+        Flag("--no-ignore", "no_ignore", "Search ignored files too."),
+        Flag("--include GLOB", "include", "Search only files that match. Repeatable."),
+        Flag("--exclude GLOB", "exclude", "Skip files that match. Repeatable."),
+        Flag("--type TYPE", "type", "Search only files of a type, such as ts or py."),
     ],
     "Matching": [
         Flag("-I --ignore-case", "ignore_case", "Ignore letter case."),
         Flag("-w --word", "word", "Match whole words."),
-        Flag("-F --fixed-strings", "fixed_strings", "The pattern is plain text."),
+        Flag("-F --fixed-strings", "fixed_strings", "Treat the pattern as plain text."),
         Flag("-U --multiline", "multiline", "Let a match, and a dot, cross lines."),
-        Flag("--fuzzy", "fuzzy", "Forgive two typos, unless the pattern is a regex."),
+        Flag("--fuzzy", "fuzzy", "Allow up to two typos, unless the pattern is a regex."),
         Flag("--pattern-file FILE", "pattern_file", "Read the pattern from a file."),
     ],
     "Nodes": [
         Flag(
             "-e --effort scan|quick|normal|deep|auto",
             "effort",
-            "Tokens on each side, and nodes: scan 20 and 100,000; quick 200 and 10 (the default); "
-            "normal and auto 500 and 30; deep 2,000 and 100.",
+            "Set the context on each side and the node limit. scan: 20 tokens, 100,000 nodes. "
+            "quick (the default): 200 tokens, 10 nodes. normal and auto: 500 tokens, 30 nodes. "
+            "deep: 2,000 tokens, 100 nodes.",
         ),
-        Flag("-b --before N", "before", "Tokens of context before a match."),
-        Flag("-a --after N", "after", "Tokens of context after a match."),
-        Flag("-n --max-nodes N", "max_nodes", "At most this many nodes."),
-        Flag("--max-tokens N", "max_tokens", "At most this many tokens in all the nodes."),
-        Flag("--strategy fill|deep", "strategy", "Shown in the result. Both keep the first nodes that fit."),
-        Flag("--clip N", "clip_chars", "No context, and only this many characters on each side of the match."),
+        Flag("-b --before N", "before", "Show this many tokens of context before a match."),
+        Flag("-a --after N", "after", "Show this many tokens of context after a match."),
+        Flag("-n --max-nodes N", "max_nodes", "Return at most this many nodes."),
+        Flag("--max-tokens N", "max_tokens", "Return at most this many tokens in all the nodes together."),
+        Flag("--strategy fill|deep", "strategy", "This is only echoed. Both values keep the first nodes that fit."),
+        Flag("--clip N", "clip_chars", "Show only this many characters on each side of a match."),
         Flag("--sort default|recent|oldest", "sort", "Order nodes by when their files were changed."),
-        Flag("--window-curve flat|linear|log", "window_curve", "How context narrows from the first node to the last."),
+        Flag("--window-curve flat|linear|log", "window_curve", "Choose how the context narrows in later nodes."),
         Flag("--no-auto-tune", "no_auto_tune", "Give context even in files of very long lines."),
     ],
     "Output": [
-        Flag("-f --format FORMAT", "format", "llm (the default), markdown, text, json or agent-json."),
-        Flag("--json", "format=json", "The same as --format json."),
-        Flag("--color", "color", "Colour, even if this is no terminal."),
-        Flag("--no-color", "color=false", "No colour."),
-        Flag("--no-fill", "no_fill", "Accepted. A result is never padded."),
-        Flag("--page N", "page", "Only this page, from 1."),
-        Flag("--page-size N", "page_size", "Items on a page: 10 nodes or 20 stashes by default."),
-        Flag("--all", "all", "Overrule --page."),
+        Flag("-f --format FORMAT", "format", "Print as llm (the default), markdown, text, json or agent-json."),
+        Flag("--json", "format=json", "Print JSON, like --format json."),
+        Flag("--color", "color", "Use colour, even if stdout is not a terminal."),
+        Flag("--no-color", "color=false", "Use no colour."),
+        Flag("--no-fill", "no_fill", "This has no effect, because a result is never padded."),
+        Flag("--page N", "page", "Show only this page. The first page is 1."),
+        Flag("--page-size N", "page_size", "Put this many items on a page. The default is 10 nodes or 20 stashes."),
+        Flag("--all", "all", "Show all items, even if --page is given."),
     ],
     "Stashes": [
-        Flag("--mp-stash NAME NOTE", "mp_stash note", "Keep the result under a name, merged with what is there."),
-        Flag("--mp-stash-note NOTE", "note", "What the stash is for."),
+        Flag("--mp-stash NAME NOTE", "mp_stash note", "Save the result as a stash, or merge it into that stash."),
+        Flag("--mp-stash-note NOTE", "note", "Say what the stash is for."),
         Flag("--mp-stash-tag --mp-tag TAG", "tags", "Tag the stash. Repeatable."),
-        Flag("--mp-stash-locations", "locations", "Keep no context."),
+        Flag("--mp-stash-locations", "locations", "Save the matching lines without their context."),
         Flag("--mp-replace", "replace", "Replace a stash of that name, rather than merge with it."),
         Flag("--mp-ttl DURATION", "ttl", "Let the stash expire after a time such as 30m, 2h or 7d."),
         Flag("--mp-from NAME", "mp_from", "Search the files of a stash."),
         Flag("--mp-compose NAME...", "mp_compose", "Search the files that are in any of these stashes."),
-        Flag("--mp-intersect NAME...", "mp_intersect", "Search the files that are in all of them."),
-        Flag("--mp-except NAME...", "mp_except", "Leave out one stash's files. Of several, the first minus the rest."),
+        Flag("--mp-intersect NAME...", "mp_intersect", "Search the files that are in all of these stashes."),
+        Flag(
+            "--mp-except NAME...",
+            "mp_except",
+            "Skip the files of a stash. With several stashes, search the files that only the first one has.",
+        ),
         Flag("--mp-list", "", "List the stashes, the latest first.", "list"),
-        Flag("--mp-list-tag TAG", "tag_filter", "List only the stashes with all such tags."),
+        Flag("--mp-list-tag TAG", "tag_filter", "List only the stashes with this tag. Repeatable."),
         Flag("--mp-get NAME", "name", "Show a stash.", "get"),
-        Flag("--with-nodes --full", "with_nodes", "Also its nodes, and whether each is stale."),
+        Flag("--with-nodes --full", "with_nodes", "Also show the stash's nodes, and whether each is stale."),
         Flag("--mp-drop NAME", "name", "Remove a stash.", "drop"),
-        Flag("--mp-path FILE", "palace_path", "The palace file, if not .mpg/mind-palace.json."),
+        Flag("--mp-path FILE", "palace_path", "Use this palace file instead of .mpg/mind-palace.json."),
     ],
     "Links": [
         Flag("--mp-link FROM TO TYPE [NOTE]", "from to type note", "Link one stash to another.", "link"),
         Flag("--mp-unlink FROM TO", "from to", "Remove the links from one stash to another.", "unlink"),
-        Flag("--mp-related NAME", "name", "The stashes linked to one, either way.", "related"),
-        Flag("--mp-graph NAME [N]", "name depth", "The stashes within N links of one; 3 by default.", "graph"),
+        Flag("--mp-related NAME", "name", "List the stashes with a link to or from this stash.", "related"),
+        Flag(
+            "--mp-graph NAME [N]", "name depth", "List the stashes within N links of this stash; 3 by default.", "graph"
+        ),
     ],
     "Pruning (a stash must meet every rule given)": [
-        Flag("--mp-prune-older-than DURATION", "duration", "Those not updated for this long.", "prune"),
-        Flag("--mp-prune-keep N", "n", "All but the latest N.", "prune"),
-        Flag("--mp-prune-tag TAG", "tag", "Those with this tag.", "prune"),
-        Flag("--mp-prune-expired", "expired", "Those whose time has run out."),
-        Flag("--mp-prune-all", "everything", "Every stash. Needs --mp-prune-confirm.", "prune"),
+        Flag("--mp-prune-older-than DURATION", "duration", "Remove stashes not updated for this long.", "prune"),
+        Flag("--mp-prune-keep N", "n", "Remove all but the latest N stashes.", "prune"),
+        Flag("--mp-prune-tag TAG", "tag", "Remove stashes with this tag.", "prune"),
+        Flag("--mp-prune-expired", "expired", "Remove expired stashes."),
+        Flag("--mp-prune-all", "everything", "Remove every stash. This needs --mp-prune-confirm.", "prune"),
         Flag("--mp-prune-confirm", "confirm", "Go ahead with --mp-prune-all."),
-        Flag("--mp-prune-dry-run", "dry_run", "Only say what would go."),
+        Flag("--mp-prune-dry-run", "dry_run", "List what would be removed, and remove nothing."),
     ],
     "Servers": [
         Flag("--serve", "", 'Answer {"id", "method", "params"} requests, one on each line of stdin.', "serve"),
-        Flag("--serve-http", "http", "Answer them on 127.0.0.1 instead. No request may run a command.", "serve"),
-        Flag("--port N", "port", "17317 by default; 0 takes a free one."),
+        Flag("--serve-http", "http", "Answer requests on 127.0.0.1. No request may run a command.", "serve"),
+        Flag("--port N", "port", "Listen on this port, 17317 by default. 0 takes a free port."),
         Flag("--allow-outside", "allow_outside", "Let HTTP requests name paths outside the current folder."),
         Flag("--allow-urls", "allow_urls", "Let HTTP requests fetch URLs."),
     ],
@@ -125,7 +132,7 @@ SECTIONS = {
         Flag("--ls --tree", "", "List the files that would be searched.", "ls"),
         Flag("--print-entry", "", "Print the path of a script with which Node can start this program.", "entry"),
         Flag("-v --version", "", "Print the version.", "version"),
-        Flag("-h --help", "", "Print this.", "help"),
+        Flag("-h --help", "", "Print this help.", "help"),
     ],
 }
 FLAGS = {name: flag for flags in SECTIONS.values() for flag in flags for name in flag.names}
@@ -133,7 +140,7 @@ FLAGS = {name: flag for flags in SECTIONS.values() for flag in flags for name in
 _HELP_FOOTER = """
 MPG_MIND_PALACE names the palace file, MPG_PATTERN is the pattern if none is given, and MPG_FORCE_RESET=1 lets a save
 replace a corrupt palace.
-Exit codes: 0 found or done, 1 no matches, 2 bad arguments, 4 palace error, 99 a failed command or URL, or a fault.
+Exit codes: 0 found or done, 1 no matches, 2 bad arguments, 4 palace error, 99 a failed command or URL, or a bug.
 """
 
 
@@ -153,8 +160,14 @@ def help_text() -> str:
 
 
 def parse(argv: list[str]) -> tuple[str, Options]:
-    """Return the action and its options. No parsing library is used, because a flag's value may start with a dash."""
-    words, raw_options, positionals = deque(argv), dict[str, Any](), list[str]()
+    """Parse a command line into its action and options.
+
+    No parsing library is used, because a flag's value may start with a dash.
+    """
+    words = deque(argv)
+    raw_options: dict[str, Any] = {}
+    positionals: list[str] = []
+    # This maps each requested action to the flag that asked for it.
     actions: dict[str, str] = {"tool-spec": words.popleft()} if argv[:1] == ["tool-spec"] else {}
     if any(re.search("[\0\ud800-\udfff]", word) for word in argv):
         raise UsageError("an argument is not valid text")

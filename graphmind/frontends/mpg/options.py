@@ -1,4 +1,4 @@
-"""Defines the options of an mpg command line or request. They are named as the parameters of mpg's server are."""
+"""Defines the options of an mpg command line or request. Their names match the parameters of mpg's server."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class Node(Struct, kw_only=True):
 
 
 class Options(Struct, kw_only=True):
-    """Holds the options of any action. As in mpg, a parameter that is not known is ignored."""
+    """Holds the options of any action. `flags.py` describes them. As in mpg, an unknown parameter is ignored."""
 
     pattern: str = ""
     pattern_file: str | None = None
@@ -113,6 +113,7 @@ class Options(Struct, kw_only=True):
 
     @property
     def names_a_source(self) -> bool:
+        """Say whether the options name something to search: paths, a command, a URL, stdin or a saved result."""
         stashes = self.mp_from or self.mp_compose or self.mp_intersect or self.mp_except
         return bool(self.in_ or self.cmd or self.url or self.stdin or stashes)
 
@@ -121,7 +122,7 @@ LIST_OPTIONS = {option.encode_name for option in msgspec.structs.fields(Options)
 
 
 def parse_options(raw_options: Mapping[str, Any]) -> Options:
-    """Convert and check the given values. Bad ones are refused here, before a command runs or a file changes."""
+    """Convert and check raw option values. A bad value is refused here, before a command runs or a file changes."""
     values = {key: value for key, value in raw_options.items() if value is not None}
     values |= {
         key: as_list(value, key) for key, value in values.items() if key in LIST_OPTIONS and isinstance(value, str)

@@ -77,9 +77,13 @@ class Palace:
     """Gives access to one palace file for the length of a command or a request."""
 
     def __init__(self, context: Context, path: Path, warn: Callable[[str], None] | None = None) -> None:
-        """If `warn` is given, a corrupt file is reported to it and reads as empty. Otherwise that is an error."""
+        """Prepare to use the palace file at `path`.
+
+        If `warn` is given, a corrupt file is reported through `warn` and is treated as empty. Without `warn`, reading a
+        corrupt file raises an error.
+        """
         self.path, self._warn, self._staleness = path, warn, StalenessChecker(context)
-        # A caller over HTTP may not run commands, and so may not discard a corrupt file either.
+        # Only a caller that is trusted to run commands may discard a corrupt file. A caller over HTTP never is.
         self._may_reset = context.caller.allow_commands and bool(os.environ.get("MPG_FORCE_RESET"))
 
     @contextmanager
@@ -120,7 +124,7 @@ class Palace:
         self._all_stashes = palace["stashes"]
 
     def remove_expired(self) -> None:
-        """Remove the expired stashes. A failure is ignored, since they are never shown anyway."""
+        """Remove the expired stashes. A failure is ignored, because expired stashes are never shown anyway."""
         with suppress(MemoryFileError):
             self.prune(Options(expired=True))
 
@@ -136,7 +140,10 @@ class Palace:
         return {**stash, "nodes": [{**node, "stale": self._staleness.stale(node)} for node in stash["nodes"]]}
 
     def stash(self, options: Options, name: str, nodes: Sequence[Node]) -> dict[str, Any]:
-        """Save nodes under a name. They are merged with a stash of that name, unless `options.replace` is set."""
+        """Save nodes (matches with their context) as a stash.
+
+        If a stash with this name exists, the nodes are merged into it, unless `options.replace` is set.
+        """
         stored = [self._to_stored_node(node, options.locations) for node in nodes]
         with self._edit_stashes() as stashes:
             now, old = now_ms(), _unexpired(stashes).get(name)
@@ -162,18 +169,18 @@ class Palace:
             return {"action": "created", "name": name}
         return {"action": "replaced" if options.replace else "merged", "name": name}
 
-    def _to_stored_node(self, node: Node, locations: bool) -> MpgNode:
+    def _to_stored_node(self, node: Node, locations_only: bool) -> MpgNode:
         stored: MpgNode = {
             "source": node.source.id,
             "file_path": node.source.id if node.source.type == "file" else None,
             "source_type": node.source.type,
             "match_line": node.match_line,
-            "start_line": node.match_line if locations else node.start_line,
-            "end_line": node.match_line if locations else node.end_line,
-            "context_before": [] if locations else node.context_before,
+            "start_line": node.match_line if locations_only else node.start_line,
+            "end_line": node.match_line if locations_only else node.end_line,
+            "context_before": [] if locations_only else node.context_before,
             "match_text": node.match_text,
-            "context_after": [] if locations else node.context_after,
-            "tokens": 0 if locations else node.tokens,
+            "context_after": [] if locations_only else node.context_after,
+            "tokens": 0 if locations_only else node.tokens,
         }
         self._staleness.mark(stored)
         return stored
@@ -189,7 +196,8 @@ class Palace:
         return combine([_file_paths(stash["nodes"]) for stash in _require(self.stashes, names)], how)
 
     def scope(self, options: Options) -> tuple[list[str], set[str]]:
-        """Return the files that stashes add to a search, and the files that they exclude from all of its sources."""
+        """Return the files that the options' stashes add to a search, and the files to skip in every source."""
+        # `--mp-except A` skips A's files in every source. With no other stashes, `--mp-except A B` means A minus B.
         names, subtracted = [*filter(None, [options.mp_from]), *options.mp_compose], options.mp_except
         if not names and not options.mp_intersect and len(subtracted) > 1:
             names, subtracted = subtracted[:1], subtracted[1:]
@@ -232,10 +240,11 @@ class Palace:
         return list(first_step_by_stash.values())
 
     def _traverse(self, name: str, depth: int) -> list[dict[str, Any]]:
+        """Follow up to `depth` links from a stash, and return one step for each link followed."""
         records = {key: as_record(stash) for key, stash in self.stashes.items()}
         if name not in records:
             return []
-        # Listing the start first puts its outbound links before its inbound ones.
+        # The starting stash is listed first, so that its outbound links come before its inbound links.
         steps = links.traverse(records[name], [records[name], *records.values()], depth, "both", onward="outbound")
         return [
             {
@@ -255,15 +264,15 @@ class Palace:
 
     def prune(self, options: Options) -> dict[str, Any]:
         age = None if options.duration is None else duration_ms(options.duration, bare_is_ms=True)
-        rules = PruneRules(
-            age, options.n, (lambda record: options.tag in record.tags) if options.tag else None, options.expired
-        )
+        has_tag = (lambda record: options.tag in record.tags) if options.tag else None
+        rules = PruneRules(age, options.n, has_tag, options.expired)
 
         def names_to_remove(stashes: Stashes) -> list[str]:
             return [record.id for record in rules.select(_latest_first(stashes), now_ms())]
 
         names = names_to_remove(self._all_stashes)
-        if rules == PruneRules() and not (options.confirm or options.dry_run):
+        removes_everything = rules == PruneRules()
+        if removes_everything and not (options.confirm or options.dry_run):
             advice = "Pass --mp-prune-confirm, or look first with --mp-prune-dry-run"
             raise UsageError(f"--mp-prune-all would remove {len(names)} stashes. {advice}")
         if names and not options.dry_run:

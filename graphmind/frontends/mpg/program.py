@@ -1,4 +1,4 @@
-"""Runs one mpg command line. It works from the current folder, and never opens or makes an index."""
+"""Runs one mpg command line. Like mpg, it works in the current folder and uses no index."""
 
 from __future__ import annotations
 
@@ -67,6 +67,7 @@ class _Command:
     def __init__(self, folder: Path, options: Options) -> None:
         self._options = options
         self._context = Context(IndexManager(folder), Caller(str(folder), stdin=read_stdin))
+        # The palace is mpg's file of stashes, which are search results saved under names.
         self._palace = Palace(self._context, palace_path(folder, options.palace_path), _print_message)
         use_color = wants_color() if options.color is None else options.color
         self._paint = text_formats.in_color if use_color else text_formats.no_color
@@ -119,6 +120,7 @@ class _Command:
         return 0
 
     def _show(self, result: Any, render: Callable[[Any], list[str]] | None) -> None:
+        """Print a result as JSON if that format was asked for, and otherwise as the lines that `render` returns."""
         if self._options.format.endswith("json"):
             _write_json(result)
         elif render:
@@ -131,7 +133,7 @@ class _Command:
             pattern = Sources(self._context.root, self._context.path, read_stdin).read(file)
         except UsageError as error:
             raise UsageError(f"--pattern-file: cannot read {error}") from None
-        # A pattern can hold line breaks only with -U. Without -U, any at its ends were added by an editor.
+        # A pattern can hold line breaks only with -U. Without -U, line breaks at its ends must come from an editor.
         pattern = pattern.removesuffix("\n") if self._options.multiline else pattern.strip("\n")
         if not pattern:
             raise UsageError(f"--pattern-file: {file} is empty")
@@ -169,7 +171,7 @@ class _Command:
         )
 
     def _list_files(self) -> None:
-        """Run `--ls`. A word in the pattern's place is used as a path if that exists, and is otherwise ignored."""
+        """Run `--ls`. The first positional argument is used as a path if that path exists, and is otherwise ignored."""
         options = self._options
         is_path = bool(options.pattern) and os.path.lexists(self._context.root / options.pattern)
         paths = [options.pattern, *options.in_] if is_path else options.in_

@@ -29,11 +29,12 @@ from graphmind.search.sources import Sources, globs_of
 from graphmind.search.text import find, matcher_for
 from graphmind.search.windows import ContextSize
 
-# Each effort sets the tokens of context on each side of a match, and the largest number of nodes.
+# Each effort sets the tokens of context on each side of a match, and the largest number of nodes (matches with
+# their context).
 EFFORTS = {"scan": (20, 100_000), "quick": (200, 10), "normal": (500, 30), "auto": (500, 30), "deep": (2000, 100)}
-# A file with lines longer than this holds records, as a log does. Neighbouring records explain nothing, so matches
-# there get no context. mpg calls this auto-tuning.
-_WIDE_LINE = 500
+# A file whose typical line is longer than this probably has one record on each line, like a log. Neighbouring records
+# do not explain a match, so matches in such files get no context. mpg calls this auto-tuning.
+_WIDE_LINE_CHARACTERS = 500
 _REGEX_SYNTAX = re.compile(r"[\\^$.()\[\]{}|*+?]")
 
 T = TypeVar("T")
@@ -53,11 +54,11 @@ class SearchOutcome:
     has_sources: bool  # False if none of the named sources exists.
 
 
-def paginate(items: Sequence[T], options: Options, size: int = 10) -> tuple[Sequence[T], dict[str, Any] | None]:
-    """Return the page that the options ask for and mpg's `pagination` object, or all items and None."""
+def paginate(items: Sequence[T], options: Options, default_size: int = 10) -> tuple[Sequence[T], dict[str, Any] | None]:
+    """Return the requested page of items, with mpg's `pagination` object. Without paging, return all items and None."""
     if options.all or not options.page:
         return items, None
-    size = options.page_size or size
+    size = options.page_size or default_size
     pages = max(1, -(-len(items) // size))
     page = min(options.page, pages)
     return items[(page - 1) * size : page * size], {
@@ -73,7 +74,10 @@ def paginate(items: Sequence[T], options: Options, size: int = 10) -> tuple[Sequ
 def gather_sources(
     context: Context, options: Options, files: Sequence[str] = (), excluded: Collection[str] = ()
 ) -> tuple[Sources, Scope]:
-    """Collect what to search: files, folders, a command, a URL and stdin. `files` and `excluded` come from stashes."""
+    """Collect what to search: files, folders, a command's output, a URL and stdin.
+
+    `files` are further files to search, and `excluded` are files to skip. Both come from saved results (stashes).
+    """
     caller = context.caller
     if options.cmd and not caller.allow_commands:
         raise UsageError("cmd is not allowed over HTTP; use --serve on stdio")
@@ -132,20 +136,20 @@ def _search(context: Context, options: Options, files: Sequence[str], excluded: 
         multiline=options.multiline,
     )
     sources, scope = gather_sources(context, options, files, excluded)
-    window, max_nodes = EFFORTS[options.effort]
+    context_tokens, max_nodes = EFFORTS[options.effort]
     max_nodes = options.max_nodes or max_nodes
     named_files = [document for document in scope.others if document.path in sources.files]
     may_tune = not options.no_auto_tune and options.before is None and options.after is None
     auto_tuned = may_tune and _has_wide_lines(named_files[:3])
     if auto_tuned:
-        window = 0
-    before = window if options.before is None else options.before
-    after = window if options.after is None else options.after
+        context_tokens = 0
+    before = context_tokens if options.before is None else options.before
+    after = context_tokens if options.after is None else options.after
 
     time_key = cache(lambda document: document.time_key(context.root, options.sort))
     if sorts_by_time := options.sort in ("recent", "oldest"):
-        # mpg cuts the hits to `max_nodes` before it sorts them, and so can lose the newest or the oldest. It promises
-        # no order for the files in a folder, so those files are sorted here before the search.
+        # The search stops at `max_nodes` hits, so sorting only afterwards, as mpg does, can lose the newest or oldest
+        # hits. Files found in folders are therefore sorted before the search. Files named directly stay first.
         scope.others.sort(key=lambda document: float("-inf") if document.path in sources.files else time_key(document))
     hits = list(islice(_exact_hits(scope, matcher, max_nodes, options.multiline), max_nodes))
     if fuzzy and len(hits) < max_nodes and len(re.findall(r"\w", pattern)) > 1:
@@ -194,7 +198,7 @@ def _has_wide_lines(documents: Sequence[Document]) -> bool:
     for document in documents:
         first_lines = document.read()[: 2**16].split("\n")[:100]
         lengths += [len(line) for line in first_lines if line]
-    return bool(lengths) and statistics.median_high(lengths) > _WIDE_LINE
+    return bool(lengths) and statistics.median_high(lengths) > _WIDE_LINE_CHARACTERS
 
 
 def _exact_hits(scope: Scope, matcher: Matcher, limit: int, multiline: bool) -> Iterator[Hit]:
@@ -206,7 +210,7 @@ def _exact_hits(scope: Scope, matcher: Matcher, limit: int, multiline: bool) -> 
 
 
 def _fuzzy_hits(context: Context, scope: Scope, pattern: str, exact: Sequence[Hit]) -> list[Hit]:
-    """Return the further lines that hold the pattern with some typos, the closest match first."""
+    """Return the lines that match the pattern with some typos and are not in `exact`, the closest match first."""
     exact_lines = {(hit.document, hit.line) for hit in exact}
     hits = (hit for _, matches in fuzzy_find(context.index_manager, None, scope, pattern) for hit, _ in matches)
     return sorted((hit for hit in hits if (hit.document, hit.line) not in exact_lines), key=lambda hit: -hit.score)

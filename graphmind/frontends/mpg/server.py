@@ -1,4 +1,7 @@
-"""Answers the requests of `mpg --serve` and `mpg --serve-http`."""
+"""Answers the requests of `mpg --serve` and `mpg --serve-http`.
+
+In mpg's terms, a stash is a saved search result, and the palace is the file that holds the stashes.
+"""
 
 from __future__ import annotations
 
@@ -43,12 +46,12 @@ _REQUIRED_PARAMS = {
 
 
 class Server:
-    def __init__(self, context: Context, palace: Path) -> None:
-        self._context, self._palace = context, palace
+    def __init__(self, context: Context, default_palace_path: Path) -> None:
+        self._context, self._default_palace_path = context, default_palace_path
         self._lock = threading.Lock()
 
     def health(self) -> dict[str, Any]:
-        return {"ok": True, "version": MPG_VERSION, "palace_path": str(self._palace)}
+        return {"ok": True, "version": MPG_VERSION, "palace_path": str(self._default_palace_path)}
 
     def handle(self, request: dict[str, Any]) -> Any:
         method, params = json_protocol.read_call(request, "method", "params")
@@ -62,17 +65,19 @@ class Server:
                 params["mp_tag"] = [tag.strip() for tag in tags.split(",") if tag.strip()]
             params = {SEARCH_ALIASES.get(key, key): value for key, value in params.items()}
         elif method.startswith("palace.prune"):
-            # Each method applies its own rule, and no other.
+            # Each prune method applies only its own rule, so the parameters of the other rules are dropped.
             params = {key: params.get(key) for key in (*required, "dry_run", "palace_path")}
             params["expired"] = method == "palace.prune_expired"
         try:
             with self._lock:
                 return replace_lone_surrogates(self._answer(method, parse_options(params)))
         except GraphmindError as error:
-            # mpg's clients know only the codes of these two errors, so every error becomes one of them.
-            raise (UsageError if isinstance(error, UsageError) else GraphmindError)(f"{method}: {error}") from None
+            # mpg's clients know only the codes of `UsageError` and `GraphmindError`, so other errors are converted.
+            error_type = UsageError if isinstance(error, UsageError) else GraphmindError
+            raise error_type(f"{method}: {error}") from None
 
     def over_http(self, text: str) -> tuple[dict[str, Any], int]:
+        """Answer the text of an HTTP request, and return the reply with its HTTP status."""
         body, failure = json_protocol.reply(self.handle, text)
         del body["id"]
         if isinstance(failure, json_protocol.MalformedRequestError):
@@ -80,7 +85,7 @@ class Server:
         return body, 404 if isinstance(failure, UnknownOperationError) else 200
 
     def _answer(self, method: str, options: Options) -> Any:
-        context, palace = self._context, Palace(self._context, self._palace_path(options.palace_path))
+        context, palace = self._context, Palace(self._context, self._choose_palace_path(options.palace_path))
 
         def search() -> Any:
             outcome, _ = search_and_stash(context, palace, options)
@@ -117,17 +122,17 @@ class Server:
         }
         return handlers[method]() if method in handlers else palace.prune(options)
 
-    def _palace_path(self, requested: str | None) -> Path:
-        """Return the palace file for a request. A caller over HTTP may only name one that it is safe to write."""
+    def _choose_palace_path(self, requested: str | None) -> Path:
+        """Return the palace file for a request. A caller over HTTP may name only a file that is safe to overwrite."""
         context = self._context
         if requested is None:
-            return self._palace
+            return self._default_palace_path
         if "\0" in requested:
             raise UsageError("a path cannot hold a NUL character")
         path = Path(os.path.realpath(palace_path(context.root, requested)))
-        if context.caller.allow_commands or path == self._palace.resolve():
+        if context.caller.allow_commands or path == self._default_palace_path.resolve():
             return path
-        if path.parent.name != ".mpg" or path.parent != self._palace.parent.resolve():
+        if path.parent.name != ".mpg" or path.parent != self._default_palace_path.parent.resolve():
             context.path(str(path))  # This raises if the caller may not leave the workspace.
         if path.suffix != ".json" or (path.exists() and not _holds_a_palace(path)):
             raise UsageError("over HTTP, palace_path must be a .json file that is new or already a palace")

@@ -1,6 +1,7 @@
 """Tells whether a line in a saved mpg result (a stash) has changed, by the file's mtime and a hash of the line.
 
-This is mpg's method. graphmind's own anchors cannot be used, because mpg's file format has no room for them.
+This is mpg's method. graphmind's own way of tracking code cannot be used, because mpg's file format has no field for
+the data that it needs.
 """
 
 from __future__ import annotations
@@ -21,7 +22,7 @@ _ROUNDING_MS = 0.002
 
 
 class StalenessChecker:
-    """Compares stashed nodes with their files as they are now. It reads each file once."""
+    """Compares stashed nodes (matches with their context) with the current files. Each file is read once."""
 
     def __init__(self, context: Context) -> None:
         self._context = context

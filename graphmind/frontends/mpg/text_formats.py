@@ -1,4 +1,7 @@
-"""Renders results in mpg's text formats. Scripts and prompts rely on these, so they match mpg's to the character."""
+"""Renders results in mpg's text formats. Scripts and prompts rely on these formats, so the output is exactly mpg's.
+
+In mpg's terms, a node is a match with its context, and a stash is a saved result.
+"""
 
 from __future__ import annotations
 
@@ -15,7 +18,7 @@ Data = Mapping[str, Any]
 Paint = Callable[[str, str], str]
 
 _NAME_STYLE, _MATCH_STYLE, _DIM_STYLE, _TAG_STYLE = "1;36", "1;33", "2", "32"
-# mpg labels a Markdown fence for these extensions and no others, so the table does not come from the grammars.
+# mpg labels a Markdown code fence only for these extensions, so graphmind's own list of languages is not used here.
 _FENCE_LABELS = {
     ".ts": "typescript",
     ".tsx": "typescript",
@@ -32,6 +35,7 @@ _FENCE_LABELS = {
     ".bash": "bash",
     ".sql": "sql",
 }
+# A time this close to the present is shown as "just now".
 _JUST_NOW_MS = 10_000
 
 
@@ -46,7 +50,7 @@ def no_color(style: str, text: str) -> str:
 def sanitize(value: Any, key: str = "") -> Any:
     """Return a copy of some data in which no string can control the terminal or start a new line.
 
-    A match keeps its line breaks, because each of its lines is printed after a line number.
+    Only `match_text` keeps its line breaks, because each of its lines is printed after a line number.
     """
     if isinstance(value, str):
         return printable(value if key == "match_text" else value.replace("\n", "↵"))
@@ -55,12 +59,12 @@ def sanitize(value: Any, key: str = "") -> Any:
     return [sanitize(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _count(count: int, noun: str) -> str:
+def _pluralize(count: int, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _rows(node: Data, match_text: str | None = None) -> Iterator[tuple[int, bool, str]]:
-    """Yield each line of a node as its number, whether it belongs to the match, and its text."""
+    """Yield a row for each line of a node: the line's number, whether the line is part of the match, and its text."""
     before = node["context_before"]
     matched = (node["match_text"] if match_text is None else match_text).split("\n")
     for index, line in enumerate([*before, *matched, *node["context_after"]], -len(before)):
@@ -103,7 +107,7 @@ def _search_as_llm(result: Data, paint: Paint) -> list[str]:
         location = f"{node['source']['id']}:{node['match_line']}"
         lines += ["", f"--- NODE {node['id']} of {count} | {location} | ~{node['tokens']} tokens ---"]
         lines += _numbered_lines(node, text[:start] + highlighted + text[end:])
-    nodes, sources = _count(count, "node"), _count(result["sources_count"], "source")
+    nodes, sources = _pluralize(count, "node"), _pluralize(result["sources_count"], "source")
     lines += ["", "--- TOTAL ---", f"{nodes} | ~{tokens} tokens | {sources} | {result['duration_ms']}ms"]
     if result["truncated"]:
         lines.append("(truncated: hit --max-tokens budget)")
@@ -165,7 +169,7 @@ def stash_list(stashes: Sequence[Data], path: str, page: Data | None, paint: Pai
         lines += [f"pattern: {stash['search']['pattern']}", f"effort:  {stash['search']['effort']}"]
         lines.append(f"nodes:   {len(stash['nodes'])}  |  sources: {len(stash['sources'])}")
         if stash["relations"]:
-            lines.append(f"links:   {_count(len(stash['relations']), 'relationship')}")
+            lines.append(f"links:   {_pluralize(len(stash['relations']), 'relationship')}")
         lines.append(f"updated: {_relative_time(stash['updated_at'])} ({stash['updated_at']})")
         if stash["expires_at"]:
             lines.append(f"expires: {_relative_time(stash['expires_at'])}")
@@ -222,7 +226,7 @@ def link_created(source: str, relation: Data) -> list[str]:
         f"  {source} --({link_type})--> {target}",
     ]
     created = f"created: {relation['created_at']}"
-    # mpg indents only the first line of details.
+    # mpg indents only the first of these lines, so `created` is not indented after a note.
     lines += [f"  note: {relation['note']}", created] if relation["note"] else [f"  {created}"]
     return [*lines, "</mpg relation>"]
 

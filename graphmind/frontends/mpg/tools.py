@@ -18,7 +18,7 @@ _TOOLS = {
         "from compose mp_from mp_stash mp_tag mp_ttl page page_size palace_path",
     ),
     "mpg_stash": (
-        "Keep what a pattern finds under a name, to read or to search in later.",
+        "Save a search result under a name (a stash), to read or search again later.",
         "name note",
         "pattern in effort tags replace ttl palace_path",
     ),
@@ -26,7 +26,7 @@ _TOOLS = {
     "mpg_get_stash": ("Show a stash's note, tags, files and links.", "name", "with_nodes page page_size palace_path"),
     "mpg_drop_stash": ("Remove a stash.", "name", "palace_path"),
 }
-# These search arguments have different names in different releases and servers of mpg.
+# mpg's releases and servers name some search arguments differently. This maps such names to the fields of `Options`.
 SEARCH_ALIASES = {"from": "mp_from", "compose": "mp_compose", "mp_tag": "tags", "mp_ttl": "ttl"}
 
 _ARGUMENTS_WITHOUT_FLAGS = {
@@ -54,8 +54,8 @@ def tool_spec(format_: str) -> Any:
     if (provider := format_ or "anthropic") not in get_args(Provider):
         raise UsageError(f"the format of tools must be {'|'.join(get_args(Provider))}, got: {format_[:80]}")
     tools, key = [], "input_schema" if provider == "anthropic" else "parameters"
-    for name, (description, required, others) in _TOOLS.items():
-        properties = {argument: _schema(argument) for argument in f"{required} {others}".split()}
+    for name, (description, required, optional) in _TOOLS.items():
+        properties = {argument: _schema(argument) for argument in f"{required} {optional}".split()}
         schema = {"type": "object", "properties": properties, "required": required.split()}
         tools.append({"name": name, "description": description, key: schema})
     if provider == "openai":
