@@ -18,10 +18,10 @@ from graphmind.base.errors import UsageError
 
 CHUNK: Final = "chunk"  # A chunk is a note that is shown as soon as it is written.
 FACT: Final = "fact"  # A fact is a note that is shown only after it has been confirmed.
-DOCUMENT: Final = "document"  # A document is a long text that is searched by the passage.
+DOCUMENT: Final = "document"  # A document is a long text that is searched one passage at a time.
 STASH: Final = "stash"  # A stash is a named set of search results.
 POLICY: Final = "policy"  # A policy confirms or rejects facts automatically.
-ARTIFACT: Final = "artifact"  # An artifact is one step of a task. Its type says which step.
+ARTIFACT: Final = "artifact"  # An artifact is one step of a task. Its type says what kind of step.
 TRAIL: Final = "trail"  # A trail is a saved path through the code.
 SESSION: Final = "session"  # A session record summarises an agent's session.
 
@@ -42,37 +42,40 @@ _HEADLINE_CHARS = 160
 class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
     """Describes a definition or a range of lines at one time, well enough to find it again after edits.
 
-    Where a field gives a `name`, that is its key in the file.
+    Some fields are stored under another key in the memory file. `field(name=...)` gives that key.
     """
 
     path: str
     line: int
     line_end: int
-    digest: int = 0  # This is the hash of the whole file. While it is unchanged, the other fields still hold.
-    label: str = ""  # This labels the definition, or the one that encloses the lines.
-    name: str = ""
-    kind: str = ""  # It is empty for a range of lines.
+    digest: int = 0  # This is the hash of the whole file. While the file has this hash, the capture is accurate.
+    # This is the definition's name within its file, such as `Cart.total`. For lines, it names the enclosing definition.
+    label: str = ""
+    name: str = ""  # This is the definition's short name, such as `total`.
+    kind: str = ""  # This is the kind of definition, such as `function`. It is empty for a range of lines.
 
     # The next fields describe a definition. `anchors/fingerprints.py` computes the first three.
     fingerprint: str = ""
     bigram_count: int = field(default=0, name="size")
     bigram_sample: tuple[int, ...] = field(default=(), name="sample")
-    # These words of its body help to find it in another file.
+    # These uncommon words from the body help to find the definition if it moves to another file.
     rare_words: tuple[str, ...] = field(default=(), name="probes")
-    # These hashes identify similar code that existed at the same time. That code is never mistaken for this code.
+    # These hashes identify similar definitions that already existed, so that none is later mistaken for this
+    # definition.
     lookalikes: tuple[int, ...] = field(default=(), name="rivals")
-    # This counts the definitions that had its label, itself included.
+    # This counts the definitions that had the same label, including this definition.
     label_count: int = field(default=0, name="namesakes")
-    # This sample of the other names in its class or file helps to recognise that scope.
+    # These are some other names from the same class or file. They help to recognise that class or file.
     siblings: tuple[str, ...] = ()
 
     # The next fields describe a range of lines, which moves along with its enclosing definition.
     text: str = ""
     enclosing: CodeCapture | None = field(default=None, name="within")
 
-    # These are hashes of the lines, or of the siblings' names, just above and below.
+    # These are hashes of what lies just above and just below: lines for a range, and siblings' names for a definition.
     neighbours: tuple[int, int] = field(default=(0, 0), name="around")
-    # This counts the other places in the file with the same text, or the other definitions with much the same body.
+    # For a range, this counts the other places in the file with the same text. For a definition, it counts the other
+    # definitions with nearly the same body.
     copy_count: int = field(default=0, name="twins")
 
 
@@ -80,9 +83,10 @@ class Anchor(Struct, frozen=True, omit_defaults=True, gc=False):
     """Ties a record to a piece of code."""
 
     original: CodeCapture = field(name="seen")  # This is the code that the record was written about.
-    # These are the places where the code has been found since. There are several because branches can disagree.
+    # These are the places where the code has been found since. There can be several, because git branches differ.
     later: tuple[CodeCapture, ...] = ()
-    recognised: bool = False  # The record's text mentioned the code; the author did not name it as an anchor.
+    # This is true if the anchor came from a mention in the text, and was not given explicitly.
+    recognised: bool = False
 
     @property
     def captures(self) -> tuple[CodeCapture, ...]:
@@ -119,11 +123,11 @@ class Record(Struct, frozen=True, omit_defaults=True, gc=False):
     fields: dict[str, Any] = {}  # These depend on the record's kind.
     anchors: tuple[Anchor, ...] = ()
     links: tuple[Link, ...] = ()
-    # These are the times of its earlier versions. An import uses them to tell an old copy from a conflicting edit.
+    # These are the times of earlier versions. An import uses them to tell an old copy from a conflicting edit.
     past: tuple[int, ...] = ()
 
     def revised(self, now: int, **values: Any) -> Record:
-        """Return the next version, with some new values. It counts as newer even if the clock has gone back."""
+        """Return the next version, with some new values. It is dated after this one even if the clock has gone back."""
         past = self.past
         if self.updated_ms not in (self.created_ms, now):
             past = (*past, self.updated_ms)[-MAX_PAST_VERSIONS:]
@@ -162,7 +166,7 @@ _last_tick = 0
 
 
 def new_id() -> str:
-    """Return a version 7 UUID. The ids of one process increase, and an id's random end is its short form."""
+    """Return a version 7 UUID. Ids increase within a process, and end in random digits, which serve as the short id."""
     global _last_tick
     # A tick is 1/4096 of a millisecond, which fills the 12 bits that follow the time in the UUID.
     _last_tick = tick = max(time.time_ns() * 4096 // 1_000_000, _last_tick + 1)
@@ -170,10 +174,10 @@ def new_id() -> str:
 
 
 def derived_id(created_ms: int, *parts: str) -> str:
-    """Return an id that depends only on the arguments, so that every checkout gives the same thing the same id."""
+    """Return an id that depends only on the arguments, so that every checkout derives the same id for a record."""
     return _uuid(created_ms, int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=10).digest()))
 
 
-def _uuid(ms: int, rest: int) -> str:
+def _uuid(ms: int, other_bits: int) -> str:
     """Format a time and 80 more bits as a UUID, overwriting the bits for its version and variant."""
-    return str(uuid.UUID(int=(ms << 80 | rest) & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))
+    return str(uuid.UUID(int=(ms << 80 | other_bits) & ~(0xF << 76 | 0x3 << 62) | 0x7 << 76 | 0x2 << 62))

@@ -41,7 +41,7 @@ class RecordStore:
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.journal = Journal(Path(main_checkout(str(index_manager.root))))
-        # The journal's stamp changes whenever its file does. This is the stamp at the time of the last read.
+        # A journal's stamp is a value that changes whenever the file does. This is the stamp as of the last read.
         self._stamp: object = None
         self._write_connection: Connection | None = None
         self._reset()
@@ -92,7 +92,7 @@ class RecordStore:
 
     def _apply(self, records: Sequence[tuple[str, Record | None]]) -> None:
         """Store new versions of records by their ids. None stands for a record that was erased."""
-        unsorted_keys = set()
+        keys_to_sort = set()
         for record_id, record in records:
             old = self.records.get(record_id)
             if old and (record is None or (old.tenant, old.kind) != (record.tenant, record.kind)):
@@ -101,11 +101,11 @@ class RecordStore:
                 same_kind = self._by_kind[record.tenant, record.kind]
                 newest = next(reversed(same_kind.values()), None)
                 if newest and record_id not in same_kind and record.created_ms < newest.created_ms:
-                    unsorted_keys.add((record.tenant, record.kind))
+                    keys_to_sort.add((record.tenant, record.kind))
                 self.records[record_id] = same_kind[record_id] = record
             self.changes.append(record_id)
         # Only an import or a restore brings records that are older than some already here.
-        for key in unsorted_keys:
+        for key in keys_to_sort:
             self._by_kind[key] = dict(sorted(self._by_kind[key].items(), key=lambda item: item[1].created_ms))
 
     def of_kind(self, tenant: str, *kinds: str) -> list[Record]:
@@ -116,7 +116,7 @@ class RecordStore:
         return reversed(self._by_kind.get((tenant, kind), {}).values())
 
     def intern(self, record: Record) -> Record:
-        """Return the stored record if it equals this one, so that a large import holds most records only once."""
+        """Return the stored record if it equals `record`, and otherwise `record`. This saves RAM in a large import."""
         stored = self.records.get(record.id)
         return stored if stored == record else record
 
@@ -151,12 +151,13 @@ class RecordStore:
             self._last_read = position(transaction.entries[-1]) if transaction.entries else before
             erased = [entry for entry in transaction.entries if entry.record_id not in self.records]
             if any(entry.action == "prune" for entry in erased):
-                # A new snapshot is started, so that the pruned records can still be restored from the previous one.
+                # A new snapshot is started, so that the previous snapshot keeps the pruned records and can restore
+                # them.
                 self.journal.backups.begin_running_snapshot()
             else:
                 self.journal.backups.follow(before, transaction.entries, len(self.records), current_version())
-            # A wipe removes forgotten text from the disk. If the wipe is left over from an earlier write, its failure
-            # must not make this write seem to have failed.
+            # A wipe removes forgotten text from the disk. If this transaction forgot nothing, any pending wipe is from
+            # an earlier write. Errors are then ignored, so that this write does not seem to have failed.
             with nullcontext() if forgotten_ids else suppress(GraphmindError):
                 finish_wipe(self.journal, self.records)
 
@@ -225,7 +226,7 @@ class Transaction:
         self.tenant, self.author, self.now, self._seq = tenant, author, now_ms(), seq
         self.entries: list[Entry] = []
         self.records: dict[str, Record | None] = {}
-        # This says whether a logged prompt or query gives away some of the text that this transaction forgets.
+        # This function returns whether a logged prompt or query reveals some of the text that this transaction forgets.
         self.gives_away: Callable[[str], bool] = lambda _: False
 
     def create(self, action: str, kind: str, status: str, reason: str = "", **values: Any) -> Record:
@@ -234,7 +235,7 @@ class Transaction:
         )
 
     def draft(self, kind: str, status: str, **values: Any) -> Record:
-        """Return a new record as it would be read back from the file. It is not stored until it is passed to `put`."""
+        """Return a new record without storing it. Its fields pass through JSON, to be comparable with stored fields."""
         record = Record(new_id(), kind, self.tenant, self.author, self.now, self.now, status, **values)
         return replace(record, fields=msgspec.json.decode(msgspec.json.encode(record.fields)))
 
@@ -253,7 +254,7 @@ class Transaction:
         return stored
 
     def adopt(self, action: str, record: Record, reason: str = "") -> None:
-        """Store a record that was itself decoded from JSON. Unlike `put`, this makes no second copy of it."""
+        """Store a record that was itself decoded from JSON. Unlike `put`, this does not decode the record again."""
         self.records[record.id] = record
         self._log(action, record, reason, msgspec.json.encode(record).decode())
 
@@ -273,7 +274,7 @@ class Transaction:
 
 
 class RecordCache:
-    """Serves as the base class for caches that update themselves from only the records that have changed."""
+    """Serves as the base class for caches that stay up to date by reading only the records that have changed."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         self.store = index_manager.cached(RecordStore)

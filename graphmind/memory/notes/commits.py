@@ -1,4 +1,7 @@
-"""Turns a git commit into a proposed fact, anchored to the symbols that the commit changed."""
+"""Turns a git commit into a proposed fact, which is a note that awaits confirmation.
+
+The fact is anchored to the symbols that the commit changed.
+"""
 
 from __future__ import annotations
 
@@ -29,8 +32,9 @@ MAX_FILES = 100
 MAX_MESSAGE_CHARS = 2000
 _MAX_NAMES_IN_TEXT = 8
 
-# This is below the default importance, so that the facts that somebody chose to propose come first.
+# A commit's fact gets less than the default importance, so that facts proposed on purpose come first.
 _IMPORTANCE = 3
+# This matches a trailer line of a commit message, such as `Signed-off-by: ...`.
 _TRAILER = re.compile(r"(?im)^(?:[a-z-]+-by|change-id):.*\n?")
 _FIX = re.compile(r"(?i)(?:bug|hot)?fix(?:e[sd])?\b")
 
@@ -67,7 +71,7 @@ def propose_from_commit(context: Context, author: str, revision: str) -> CommitP
         "anchors": tuple(_anchor_without_secrets(locator.code, node) for node in nodes),
     }
     with context.transaction(author) as transaction:
-        # A fact with the same message and symbols comes from the same commit, before it was amended or cherry-picked.
+        # Amending or cherry-picking a commit changes its id, so an earlier fact about it is recognised by its text.
         existing = next((fact for fact in context.store.of_kind(context.tenant, FACT) if fact.text == text), None)
         fact = existing or add_proposal(context, transaction, **values)
     views = [anchor_view(anchor, locator.locate(fact, anchor)) for anchor in fact.anchors]
@@ -75,7 +79,7 @@ def propose_from_commit(context: Context, author: str, revision: str) -> CommitP
 
 
 def _message(root: Path, commit: str) -> str:
-    """Return a commit's message without trailers and secrets. It is empty for a merge or a fixup."""
+    """Return a commit's message without trailers and secrets, or an empty string for a merge or a fixup."""
     output = git(root, "log", "-1", "--encoding=UTF-8", "--format=%P%n%B", commit, "--").decode(errors="replace")
     parents, _, message = output.partition("\n")
     message = without_secrets(_TRAILER.sub("", message)).strip()[:MAX_MESSAGE_CHARS]
@@ -98,7 +102,9 @@ def _nodes_to_anchor(code: Code, changes: list[FileChange]) -> list[Node]:
     nodes = []
     for change in changes:
         module_ids = {node.id for node in change.symbols if not node.parent}
-        nodes += [node for node in change.symbols if node.parent and (change.lines or node.parent in module_ids)]
+        whole_file_changed = not change.lines
+        definitions = [node for node in change.symbols if node.parent]
+        nodes += [node for node in definitions if not whole_file_changed or node.parent in module_ids]
     if nodes:
         return nodes[:MAX_ANCHORS]
     files = filter(None, (code.file(change.diff.path) for change in changes))
@@ -106,7 +112,7 @@ def _nodes_to_anchor(code: Code, changes: list[FileChange]) -> list[Node]:
 
 
 def _anchor_without_secrets(code: Code, node: Node) -> Anchor:
-    """Return an anchor to a definition. It stores a few rare words of the code, and none of them may be a secret."""
+    """Return an anchor to a definition. An anchor stores a few rare words of the code, so secrets are left out."""
     capture = capture_definition(code, node)
     redacted = without_secrets(code.source_of(node).text_of(node))
     return Anchor(replace(capture, rare_words=tuple(word for word in capture.rare_words if word in redacted)))

@@ -38,7 +38,7 @@ class StoredDocument(TypedDict):
     chunk_id: str
     source: str
     passages: int
-    duplicate: bool  # The same text was already stored.
+    duplicate: bool  # This is true if the same text was already stored.
 
 
 def read_document(context: Context, path: str, stdin_name: str) -> DocumentInput:
@@ -115,9 +115,9 @@ def passage_span(document: Record, number: str) -> tuple[int, int]:
 
 
 def _normalize_line_ends(text: str) -> tuple[str, str]:
-    """Return the text with LF line ends, and the line end that restores it exactly.
+    """Return the text with LF line ends, and the line end that it had. Mixed line ends are left as they are.
 
-    A file is then cut into the same passages however it was saved.
+    A file is then cut into the same passages whichever line ends it was saved with.
     """
     for line_end in ("\r\n", "\r"):
         normalized = text.replace(line_end, "\n")
@@ -127,13 +127,14 @@ def _normalize_line_ends(text: str) -> tuple[str, str]:
 
 
 def _file_names(document: Record) -> list[str]:
+    """Return the names of all the files that have this document's text."""
     return [document.fields["title"], *document.fields.get("copies", ())]
 
 
 def _update_duplicate(
     transaction: Transaction, document: Record, source: DocumentInput, metadata: DocumentMetadata
 ) -> Record:
-    """Give a stored document the tags, anchors, summary and file name that its text now arrives with."""
+    """Add the new tags, anchors, summary and file name to a stored document whose text has been given again."""
     fields = dict(document.fields)
     if source.is_file and source.name not in _file_names(document):
         fields["copies"] = [*fields.get("copies", ()), source.name]
@@ -150,7 +151,10 @@ def _update_duplicate(
 
 
 def _supersede_earlier_text(transaction: Transaction, current: dict[str, Record], name: str, successor: Record) -> None:
-    """Supersede the earlier text of a file, and update `current`. A text that another file also has is kept."""
+    """Supersede the document that holds the earlier text of the file `name`, and update `current`.
+
+    If another file still has that text, the document stays and only loses this file's name.
+    """
     for old in list(current.values()):
         if old.id == successor.id or name not in _file_names(old):
             continue

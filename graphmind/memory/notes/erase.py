@@ -20,7 +20,10 @@ from graphmind.memory.store import Transaction, normalize_id
 
 
 def forget_record(context: Context, author: str | None, record_id: str) -> tuple[Record, list[str]]:
-    """Erase a record, or the document of a passage. Return it, and the ids of the copies that were erased with it."""
+    """Erase a record. Return the record, and the ids of the copies that were erased with it.
+
+    The id of a passage erases its whole document.
+    """
     with context.transaction(author) as transaction:
         record = context.store.find(context.tenant, record_id) or _erased_placeholder(context, transaction, record_id)
         if record.kind == DOCUMENT:
@@ -32,7 +35,10 @@ def forget_record(context: Context, author: str | None, record_id: str) -> tuple
 
 
 def _erased_placeholder(context: Context, transaction: Transaction, record_id: str) -> Record:
-    """Return an empty record in place of one that was purged or pruned, since snapshots still hold its text."""
+    """Return an empty stand-in for a record that was already purged or pruned.
+
+    Snapshots still hold such a record's text, and the stand-in lets `forget` remove it from them.
+    """
     suffix = normalize_id(record_id)
     entries = [
         entry
@@ -48,7 +54,7 @@ def _erased_placeholder(context: Context, transaction: Transaction, record_id: s
 
 
 def _clear_caches(context: Context) -> None:
-    """Remove the vectors of erased texts, which reveal much of them, and the log that quotes consolidated lessons."""
+    """Remove the embedding vectors of erased texts and the consolidation log, because both can reveal those texts."""
     context.store.journal.path.with_name("consolidate.log").unlink(missing_ok=True)
     database = memory_vectors(context.index_manager.database)
     if vector_files(database):
@@ -67,7 +73,7 @@ class PruneFilter(NamedTuple):
     tags: Sequence[str]
 
     def select(self, context: Context, now: int) -> list[Record]:
-        # Tasks, trails and summaries are history, so they can be pruned only after they have been deleted.
+        # Task steps, trails and session summaries record past work, so they are pruned only once marked as deleted.
         history = records_in_project(context, self.project, ARTIFACT, TRAIL, SESSION)
         deleted_history = [record for record in history if record.status == "deleted"]
         text = folded(self.text)
@@ -82,13 +88,17 @@ class PruneFilter(NamedTuple):
 
 
 def prune_records(context: Context, author: str | None, selection: PruneFilter, *, confirmed: bool) -> list[Record]:
-    """Erase and return the selected records. Erasing all confirmed facts, or all final notes, must be `confirmed`."""
+    """Erase and return the selected records.
+
+    Unless the user has `confirmed` it, refuse to erase all of the confirmed facts or all of the ordinary notes.
+    """
     with context.transaction(author) as transaction:
         records = selection.select(context, transaction.now)
         remaining = Counter(record.status for record in notes_in_project(context, selection.project))
         remaining -= Counter(record.status for record in records)
         current_statuses = {record.status for record in records if record.is_current(transaction.now)}
-        if not confirmed and any(not remaining[status] for status in current_statuses & {"confirmed", "final"}):
+        leaves_none = any(not remaining[status] for status in current_statuses & {"confirmed", "final"})
+        if leaves_none and not confirmed:
             raise UsageError(
                 f"that would erase all {len(records)} of them; add --confirm, or look first with --dry-run"
             )

@@ -20,8 +20,8 @@ from graphmind.memory.text.duplicates import anchor_places, find_duplicates
 # added article changes many of a short text's trigrams.
 _MIN_DUPLICATE_SIMILARITY = 0.5
 
-# The audit log names the action that gives a fact each status.
-_ACTIONS = {"confirmed": "confirm", "rejected": "reject"}
+# This maps a fact's new status to the name of the action in the audit log.
+_ACTION_BY_STATUS = {"confirmed": "confirm", "rejected": "reject"}
 
 
 class Policy(Struct, omit_defaults=True):
@@ -50,11 +50,11 @@ class Policy(Struct, omit_defaults=True):
 
 class Proposal(NamedTuple):
     fact: Record
-    similarity: float | None = None  # If it is set, nothing was stored, and `fact` is the earlier duplicate.
+    similarity: float | None = None  # If this is set, nothing was stored, and `fact` is the earlier duplicate.
 
 
 def current_policy(context: Context) -> Policy:
-    """Return the tenant's policy. An import can bring a second one, in which case the newest counts."""
+    """Return the tenant's policy. If an import has left several policies, the newest counts."""
     newest = max(context.store.of_kind(context.tenant, POLICY), key=lambda record: record.created_ms, default=None)
     return msgspec.convert(newest.fields, Policy) if newest else Policy()
 
@@ -70,7 +70,7 @@ def set_policy(context: Context, author: str | None, policy: Policy) -> None:
 def propose_fact(context: Context, author: str | None, *, force: bool, **values: Any) -> Proposal:
     """Store a proposal with these record values, unless it duplicates a fact. `force` allows a duplicate."""
     if force:
-        # With this mark, a retry matches only an earlier forced proposal, and never the fact that it duplicates.
+        # The `forced` field keeps the proposal from being mistaken for a retry of the fact that it duplicates.
         values["fields"] = {**values["fields"], "forced": True}
     with context.transaction(author) as transaction:
         draft = transaction.draft(FACT, "proposed", **values)
@@ -90,19 +90,19 @@ def add_proposal(context: Context, transaction: Transaction, **values: Any) -> R
     fact = transaction.create("propose", FACT, "proposed", "", **values)
     if verdict := current_policy(context).verdict(fact):
         transaction.author = "policy"
-        fact = transaction.update(_ACTIONS[verdict], fact, status=verdict)
+        fact = transaction.update(_ACTION_BY_STATUS[verdict], fact, status=verdict)
     return fact
 
 
 def _covers_proposal(fact: Record, proposal: Record, now: int) -> bool:
     """Return whether a stored fact has all the anchors, the type and the tags of a proposal.
 
-    A rejected fact needs only the anchors, so that a new tag cannot get around the rejection.
+    A rejected fact only has to have the anchors, so that adding a tag to a proposal cannot get around the rejection.
     """
     if fact.project != proposal.project or fact.status_at(now) in ("deleted", "expired"):
         return False
-    named_places = anchor_places(anchor for anchor in proposal.anchors if not anchor.recognised)
-    if named_places and not named_places <= anchor_places(fact.anchors):
+    explicit_places = anchor_places(anchor for anchor in proposal.anchors if not anchor.recognised)
+    if explicit_places and not explicit_places <= anchor_places(fact.anchors):
         return False
     return fact.status == "rejected" or (proposal.type in ("fact", fact.type) and has_tags(fact, proposal.tags))
 
@@ -112,7 +112,7 @@ def decide_fact(context: Context, author: str | None, fact_id: str, status: str,
     with context.transaction(author) as transaction:
         fact = context.store.require(context.tenant, fact_id, FACT)
         if fact.status != status:
-            fact = transaction.update(_ACTIONS[status], fact, reason, status=status)
+            fact = transaction.update(_ACTION_BY_STATUS[status], fact, reason, status=status)
     return fact
 
 
@@ -140,5 +140,8 @@ def pack_order(
 
 
 def packed_text(fact: Record) -> str:
-    """Return a fact's text for the list of facts that an agent reads first. A shorter wording is preferred."""
+    """Return a fact's text for the context pack, which is the list of facts that an agent reads first.
+
+    If the fact has a shorter wording, that is returned instead.
+    """
     return str(fact.fields.get("body_compressed") or fact.text).strip()

@@ -1,4 +1,4 @@
-"""Recognises the notes that only report routine progress. They are stored like any other, but expire by default."""
+"""Recognises the notes that only report routine progress. Such notes expire by default."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def priority_of(tags: Iterable[str]) -> int:
 
 
 def is_routine(text: str, note_type: str, tags: Iterable[str]) -> bool:
-    """Return whether a note is tagged as progress, and shows no sign of a decision, failure or rule that lasts."""
+    """Return whether a note is tagged as progress and shows no sign of holding a decision, a failure or a rule."""
     tags = {tag.casefold() for tag in tags}
     return "kind:progress" in tags and not (
         note_type == "decision"

@@ -12,7 +12,7 @@ from graphmind.memory.store import Transaction
 
 
 class Step(NamedTuple):
-    """One step of a traversal, which reaches `record` from `via`."""
+    """Holds one step of a traversal, which goes from the record `via` to `record`."""
 
     record: Record
     via: Record
@@ -22,7 +22,7 @@ class Step(NamedTuple):
 
 
 def same_type(first: str, second: str) -> bool:
-    """Return whether two link types are spellings of one, as `BUILDS_ON` and `builds-on` are."""
+    """Return whether two link types differ only in spelling, as `BUILDS_ON` and `builds-on` do."""
     return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
 
 
@@ -33,9 +33,9 @@ def link(transaction: Transaction, source: Record, target: Record, link_type: st
     links = transaction.latest(source).links
     if any((old.to, old.type, old.note) == (target.id, link_type, note) for old in links):
         return
-    others = [old for old in links if old.to != target.id or not same_type(old.type, link_type)]
+    other_links = [old for old in links if old.to != target.id or not same_type(old.type, link_type)]
     new = Link(target.id, link_type, transaction.now, note)
-    transaction.update("link", source, f"{link_type} {target.id}", links=(*others, new))
+    transaction.update("link", source, f"{link_type} {target.id}", links=(*other_links, new))
 
 
 def unlink(transaction: Transaction, source: Record, target: Record, link_type: str | None = None) -> int:
@@ -62,17 +62,17 @@ def traverse(
     *,
     onward: str = "",
 ) -> list[Step]:
-    """Follow links breadth first, and return the steps taken.
+    """Follow links breadth first from `start`, through the records in `among`, and return the steps taken.
 
-    Every link of `start` gives a step. Beyond those, each record is reached only once. If `onward` is given, it
-    replaces `direction` after the first step.
+    Every link of `start` gives a step, even if two links lead to the same record. At greater depths, each record is
+    reached only once. If `onward` is given, it replaces `direction` after the first step.
     """
     steps_from = _steps_by_record({record.id: record for record in (*among, start)}, link_type)
     steps, visited, frontier = [], {start.id}, [start.id]
     for level in range(1, depth + 1):
-        outgoing = [step for record_id in frontier for step in steps_from[record_id]]
+        next_steps = [step for record_id in frontier for step in steps_from[record_id]]
         frontier = []
-        for step in outgoing:
+        for step in next_steps:
             if direction not in ("both", step.direction):
                 continue
             is_new = step.record.id not in visited
@@ -88,7 +88,7 @@ def traverse(
 
 
 def _steps_by_record(records: dict[str, Record], link_type: str | None) -> dict[str, list[Step]]:
-    """Return the steps that can be taken from each record, along its links and against them."""
+    """Return the outbound and inbound steps that can be taken from each record, by the record's id."""
     steps: dict[str, list[Step]] = defaultdict(list)
     for source in records.values():
         for source_link in source.links:

@@ -35,9 +35,9 @@ class RecentWrites:
                 self._by_content[_content_key(record)].append(record)
 
     def take(self, new: Record, *, ignoring: Container[str] = ()) -> Record | None:
-        """Return the record that an earlier attempt at the same write stored, or None. Each is returned only once.
+        """Return the record that an earlier attempt at the same write stored, or None.
 
-        `ignoring` names the generated fields, which differ between attempts.
+        Each record is returned only once. `ignoring` names the generated fields, which differ between attempts.
         """
         candidates = self._by_content.get(_content_key(new), [])
         for index in reversed(range(len(candidates))):
@@ -48,7 +48,7 @@ class RecentWrites:
         return None
 
     def _is_equivalent(self, earlier: Record, new: Record) -> bool:
-        """Return whether the earlier record is still in force, and has the expiry that the new one asks for."""
+        """Return whether the earlier record is still valid, and expires as the new record asks."""
         if earlier.status not in ("final", "proposed", "confirmed"):
             return False
         if earlier.expires_ms == new.expires_ms or earlier.expires_ms is None or new.expires_ms is None:
@@ -62,7 +62,7 @@ def _content_key(record: Record) -> object:
 
 
 def _code_key(anchors: Iterable[Anchor]) -> object:
-    """Return a key for the anchored code. The same words about code that has since changed are a new note."""
+    """Return a key for the anchored code. It includes the code's content, so a write after an edit is not a retry."""
     captures = (anchor.original for anchor in anchors)
     return frozenset(
         (capture.path, capture.label, capture.fingerprint, capture.text, 0 if capture.kind else capture.line)

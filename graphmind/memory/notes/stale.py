@@ -14,7 +14,7 @@ from graphmind.memory.tasks import model as tasks
 
 
 def stale_notes(context: Context, project: str | None) -> list[Record]:
-    """Return the notes whose code is gone, then those whose code has changed, then those that are due for review."""
+    """Return the notes to review, in this order: their code is gone, their code has changed, or their date is due."""
     now = now_ms()
     gone, changed, due = [], [], []
     for record in notes_in_project(context, project, ARTIFACT):
@@ -46,7 +46,10 @@ def _is_routine_step(record: Record) -> bool:
 
 
 def reaffirm_note(context: Context, author: str | None, note_id: str, symbols: Sequence[str], reason: str) -> Record:
-    """Anchor a note to some symbols, or else to the present state of its own code. A past review date is cleared."""
+    """Record that a note still holds, and clear its review date if that has passed.
+
+    The note is anchored to `symbols`. Without symbols, its anchors are renewed to match the code as it is now.
+    """
     note = context.store.require(context.tenant, note_id, *NOTE_KINDS)
     anchors = anchors_for(context, "", symbols) if symbols else distinct_anchors(renewed_anchors(context, note))
     with context.transaction(author) as transaction:

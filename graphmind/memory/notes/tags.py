@@ -1,4 +1,4 @@
-"""Parses the tags that a user writes, and matches them against a record's."""
+"""Parses the tags that a user writes, and matches them against a record's tags."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def parse_tags(arguments: Iterable[str]) -> tuple[str, ...]:
             raise UsageError(f'{text[:80]!r} is neither a comma list of tags nor JSON such as ["a", "b"]')
         tags += filter(None, parts)
     if any(len(tag) > MAX_TAG_CHARS for tag in tags):
-        raise UsageError(f"a tag may have {MAX_TAG_CHARS} characters")
+        raise UsageError(f"a tag may have at most {MAX_TAG_CHARS} characters")
     return tuple(dict.fromkeys(tags))
 
 

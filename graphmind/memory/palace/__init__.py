@@ -1,1 +1,1 @@
-"""Implements the palace: a collection of stashes, each a named set of search results, as in the tool mpg."""
+"""Implements palaces, as in the search tool mpg. A palace holds stashes, which are named sets of search results."""

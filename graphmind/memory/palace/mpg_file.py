@@ -35,17 +35,17 @@ STALE_LOCK_SECONDS = 30
 _VERSION = 2  # Version 1 had no `source_mtime_ms` or `match_line_hash`.
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _LAST_MS = 253_402_300_799_999  # This is the end of the year 9999, the last time that can be written.
-# mpg cuts text in UTF-16 units, which can leave half of a character.
+# mpg cuts text in UTF-16 units, which can leave half of a character: a lone surrogate.
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 
-Line = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
+LineNumber = Annotated[int, msgspec.Meta(ge=1, le=10**9)]
 
 
 class MpgNode(TypedDict):
     source: str
     file_path: str | None
     source_type: str
-    match_line: Line
+    match_line: LineNumber
     start_line: int
     end_line: int
     context_before: list[str]
@@ -89,7 +89,7 @@ class Palace(TypedDict):
 
 
 class CorruptPalaceError(UsageError):
-    """The file can be read, but not as a palace."""
+    """Raised when a file is readable but is not a valid palace."""
 
 
 def empty_palace() -> Palace:
@@ -116,7 +116,7 @@ def parse_palace(text: str, name: str) -> Palace:
     except json.JSONDecodeError as error:
         raise CorruptPalaceError(f"{name}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}") from None
     except (ValueError, RecursionError):
-        raise CorruptPalaceError(f"{name}: it nests too deeply, or holds an endless number") from None
+        raise CorruptPalaceError(f"{name}: it nests too deeply, or holds a number that is too long") from None
     if not isinstance(palace, dict) or ("stashes" not in palace and palace.keys() - {"version"}):
         raise CorruptPalaceError(f'{name}:1: not an mpg palace, which is an object with "stashes"')
     _fill_defaults(palace, version=1, stashes={})
@@ -144,7 +144,7 @@ def _line_of(key: str, text: str) -> int:
 
 
 def _fill_defaults(json_object: object, **defaults: object) -> None:
-    """Add the missing fields to a JSON object. Earlier versions of mpg leave some out, and so do people."""
+    """Add the missing fields to a JSON object. Files from earlier versions of mpg, or edited by hand, lack some."""
     if isinstance(json_object, dict):
         json_object.update({key: value for key, value in defaults.items() if json_object.get(key) is None})
 
@@ -186,7 +186,7 @@ def _source_type(source: str) -> str:
 
 
 def matches_line(match_text: str, line: str) -> bool:
-    """Return whether a node's text is the text of a line. mpg may have clipped it, marking the cuts with `…`."""
+    """Return whether a node's text is the text of a line. mpg may have clipped the node's text at a `…`."""
     text = match_text.partition("\n")[0].strip()
     unmarked = text.removeprefix("…").removesuffix("…").strip()
     is_clipped = unmarked not in ("", text)
@@ -199,7 +199,10 @@ def replace_lone_surrogates(value: Any) -> Any:
 
 
 def as_record(stash: MpgStash) -> Record:
-    """Return a stash as a record without nodes, so that the rules for records apply to it. Its name is its id."""
+    """Return a stash as a record, so that code written for records can handle it.
+
+    The record's id is the stash's name, and the nodes are left out.
+    """
     links = [
         Link(relation["target"], relation["type"], timestamp_ms(relation["created_at"]), relation["note"])
         for relation in stash["relations"]
@@ -254,7 +257,7 @@ def edit_palace(path: Path, *, reset: bool = False) -> Iterator[Palace]:
         if palace["version"] == 1 and any("match_line_hash" in node for node in nodes):
             palace["version"] = _VERSION
         with write_user_file(path.resolve()) as file:
-            # Half of a character becomes the JSON escape that it was read from.
+            # `backslashreplace` writes a lone surrogate as the JSON escape that it was read from.
             file.write(json.dumps(palace, indent=2, ensure_ascii=False).encode(errors="backslashreplace") + b"\n")
 
 

@@ -34,7 +34,7 @@ from graphmind.memory.store import Transaction
 from graphmind.render.budget import as_json
 from graphmind.render.source_lines import shorten
 
-# The result names the states of anchors like this. Every other state counts as `found`.
+# This maps an anchor's state to its name in the import's result. Every other state is reported as `found`.
 _STATE_NAMES = {UNKNOWN: "outside", CHANGED: CHANGED, GONE: GONE}
 
 
@@ -47,7 +47,7 @@ def import_palace_file(
     palace: str | None = None,
     root: str | None = None,
 ) -> PalaceImportResult:
-    """Import a palace file. `root` is the folder that the workspace had when the file was written."""
+    """Import a palace file. `root` is the path that the workspace had when the file was written."""
     mpg_stashes = _read_stashes(context, path)
     stored = _stashes_by_name(context, palace)
     digests = {name: _digest(stash) for name, stash in mpg_stashes.items()}
@@ -66,7 +66,7 @@ def import_palace_file(
                 raise UsageError(f"{path[:200]}: stash {name!r:.80}: {error}") from None
         roots = relocator.used_roots - {context.root.as_posix()}
 
-    # A merge compares where nodes are now, so that it recognises two captures of one line.
+    # A merge needs each node's current location, to recognise two nodes that were saved for the same line.
     to_locate = [*records.values(), *(stored[name] for name in new_names if name in stored)]
     locations = {anchor: _locate(context, record, anchor) for record in to_locate for anchor in record.anchors}
     states = Counter(
@@ -74,24 +74,24 @@ def import_palace_file(
     )
     ids = {name: (records.get(name) or stored[name]).id for name in mpg_stashes}
     if dry_run or not records:
-        # A transaction that the store did not begin is never committed.
-        counts = _store(Transaction(context.tenant, "", 0), records, stored, ids, locations)
+        # This transaction is not the store's, so it is never committed. It only serves to get the counts.
+        counts = _store_records(Transaction(context.tenant, "", 0), records, stored, ids, locations)
     else:
         with context.transaction(author) as transaction:
-            counts = _store(transaction, records, _stashes_by_name(context, palace), ids, locations)
+            counts = _store_records(transaction, records, _stashes_by_name(context, palace), ids, locations)
     result = {**counts, "nodes": dict(states.most_common()), "roots": sorted(roots), "dry_run": dry_run}
     return cast(PalaceImportResult, result)
 
 
-def _store(
+def _store_records(
     transaction: Transaction,
     records: Mapping[str, Record],
     stored: Mapping[str, Record],
     ids: Mapping[str, str],
     locations: Mapping[Anchor, Location],
 ) -> dict[str, int]:
-    """Create or merge the new records, and count what happened. `ids` has an id for every stash of the file."""
-    # Links must lead to the stash that a record is merged into.
+    """Create or merge the new records, and return the counts for the result. `ids` maps each stash's name to its id."""
+    # If a stash is merged into a stored stash, links to it must use the stored stash's id.
     ids = {name: stored[name].id if name in stored else stash_id for name, stash_id in ids.items()}
     counts = dict.fromkeys(("created", "merged", "unchanged", "expired", "links", "dangling_links"), 0)
     for name, record in records.items():
@@ -133,7 +133,7 @@ def _digest(stash: MpgStash) -> str:
 
 
 def _is_imported(stash: Record | None, digest: str) -> bool:
-    """Return whether this version of an mpg stash was imported before. Skipping it preserves later edits."""
+    """Return whether this version of an mpg stash was imported before. It is then skipped, to keep later edits."""
     return stash is not None and digest in stash.fields.get("imported", ())
 
 
@@ -164,7 +164,8 @@ def _to_record(context: Context, relocator: NodeRelocator, stash: MpgStash, pala
 def _to_node(context: Context, relocator: NodeRelocator, node: MpgNode) -> StashNode:
     anchor = relocator.anchor(node)
     before = node["context_before"]
-    # mpg wrongly fills `context_before` from the top of the file. Unless the context starts there, it is read again.
+    # mpg has a bug that fills `context_before` with the first lines of the file. So unless the context really starts at
+    # line 1, the lines above the match are read from the file.
     if node["start_line"] > 1:
         capture, code = anchor.original, context.locator.code
         file = code.file(capture.path)
@@ -178,14 +179,14 @@ def _merge(old: Record, new: Record, locations: Mapping[Anchor, Location]) -> Re
     """Merge an imported stash into a stored one, losing nothing of either."""
 
     def place(anchor: Anchor) -> tuple[str, int]:
-        # A node that another process has added since the others were located is still at its original place.
+        # Another process may have added a node after `locations` was computed. Its original place is used.
         location = locations.get(anchor) or anchor.original
         return location.path, location.line
 
     occupied = set(map(place, old.anchors))
     nodes = [*nodes_of(old), *(node for node in nodes_of(new) if place(node.anchor) not in occupied)]
     imported = [*old.fields.get("imported", ()), *new.fields["imported"]]
-    # The merge must be a newer version, or importing a teammate's copy of the old one could undo it.
+    # The merged stash must be newer than `old`. Otherwise, importing a teammate's copy of `old` could undo the merge.
     return old.revised(
         max(new.updated_ms, old.updated_ms + 1),
         text=_merge_notes(old, new),
@@ -198,7 +199,7 @@ def _merge(old: Record, new: Record, locations: Mapping[Anchor, Location]) -> Re
 
 
 def _merge_notes(old: Record, new: Record) -> str:
-    """Return both notes, the later first, or only one if it contains the other."""
+    """Join the notes of two stashes, the later first. If one note contains the other, return just the longer note."""
     earlier, later = (stash.text for stash in sorted((old, new), key=lambda stash: stash.updated_ms))
     if later in earlier:
         return earlier
@@ -206,7 +207,7 @@ def _merge_notes(old: Record, new: Record) -> str:
 
 
 def _later_expiry(old: Record, new: Record) -> int | None:
-    # An expired stash does not count, since saving anything under its name would have erased it.
+    # If the stored stash has expired, its expiry is ignored, just as when a new stash is saved under its name.
     if not old.is_current(now_ms()):
         return new.expires_ms
     if old.expires_ms is None or new.expires_ms is None:

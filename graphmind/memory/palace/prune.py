@@ -1,6 +1,6 @@
 """Selects the stashes (named sets of search results) to prune.
 
-The same rules apply to the stashes in the memory and to those in a file of the search tool mpg.
+The same rules apply whether the stashes are in the memory or in a file of the search tool mpg.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from graphmind.memory.records import Record
 
 
 class PruneRules(NamedTuple):
-    """A stash is pruned if it meets all the rules that are set, so with no rules every stash is."""
+    """Holds the conditions for pruning. A stash must meet all that are set, so empty rules select every stash."""
 
     min_age_ms: int | None = None
     keep_latest: int | None = None

@@ -23,19 +23,19 @@ from graphmind.memory.records import Anchor, CodeCapture
 from graphmind.render.source_lines import read_text, split_lines
 from graphmind.store.schema import File
 
-# This stands for the digest of a version of a file that was never indexed. Unlike 0, it lets the lines be searched for.
+# This is the file hash for text that only mpg saw. It is not 0, because lines with the hash 0 are never searched for.
 _UNKNOWN_DIGEST = -1
-# A shorter text occurs by chance, so it is accepted on another line only if the lines below it match too.
+# A text shorter than this may match by chance. At a new line number, it counts only if a line below it matches too.
 _MIN_DISTINCTIVE_CHARS = 8
 # This many lines below a node are compared, to choose among identical lines.
 _LINES_COMPARED = 10
-# This many nodes of a file are enough to tell whether a path leads to the same file.
+# This many of a file's nodes are checked, to tell whether a file here is the file that mpg searched.
 _NODES_SAMPLED = 20
 _DRIVE = re.compile(r"[A-Za-z]:/")
 
 
 class NodeRelocator:
-    """Maps the paths of a palace file onto the workspace. A matching name is not enough: the text must match too."""
+    """Maps the paths of a palace file onto the workspace. A file must match by its text as well as by its name."""
 
     def __init__(self, code: Code, nodes: Iterable[MpgNode], root: str | None) -> None:
         self._code = code
@@ -47,7 +47,7 @@ class NodeRelocator:
         self.used_roots: set[str] = set()
 
     def anchor(self, node: MpgNode) -> Anchor:
-        """Return an anchor for a node. If its line is not found, the anchor will read as changed or gone."""
+        """Return an anchor for a node. If its line is not found, the anchor's state will be `changed` or `gone`."""
         path, line = self._workspace_path(node), node["match_line"]
         file = self._file(path) if path else None
         if path is None or (file is None and os.path.exists(self._code.graph.root / path)):
@@ -61,23 +61,25 @@ class NodeRelocator:
         return self._code.file(path) or self._code.file(self._path_by_casefold.get(path.casefold(), ""))
 
     def _guess_roots(self, nodes: Iterable[MpgNode]) -> list[str]:
-        """Return the folders that may have been the workspace, the most likely first.
+        """Return the folders in the nodes' paths that may have been the workspace's root, the most likely first.
 
-        A folder qualifies if at least half of the files below it exist here and contain a node's text.
+        A folder qualifies if at least half of the nodes' files below it also exist in this workspace, and contain the
+        text of one of their nodes.
         """
         nodes_by_path = defaultdict(list)
         for node in nodes:
             path = _normalize(node["file_path"] or ".")
             if not _is_relative(path) and not path.startswith(tuple(self._roots)):
                 nodes_by_path[path].append(node)
-        support: Counter[str] = Counter()
+        matching_files: Counter[str] = Counter()
         for path, file_nodes in nodes_by_path.items():
             for slash in re.finditer("/", path):
                 file = self._file(path[slash.end() :])
                 if file and any(self._find_line(file, node) for node in file_nodes[:_NODES_SAMPLED]):
-                    support[path[: slash.end()]] += 1
-        roots = [root for root in support if 2 * support[root] >= sum(path.startswith(root) for path in nodes_by_path)]
-        return sorted(roots, key=lambda root: (-support[root], len(root)))
+                    matching_files[path[: slash.end()]] += 1
+        file_counts = {root: sum(path.startswith(root) for path in nodes_by_path) for root in matching_files}
+        roots = [root for root in matching_files if 2 * matching_files[root] >= file_counts[root]]
+        return sorted(roots, key=lambda root: (-matching_files[root], len(root)))
 
     def _workspace_path(self, node: MpgNode) -> str | None:
         """Return a node's path as the index spells it, or None if it is not in the workspace."""
@@ -99,7 +101,8 @@ class NodeRelocator:
     def _find_line(self, file: File, node: MpgNode) -> int | None:
         """Return the number of the line that has a node's text, or None.
 
-        Among identical lines, the one whose following lines match best wins, and then the nearest to the old number.
+        If several lines have the text, choose the line whose following lines best match those that mpg saved. A tie
+        goes to the line nearest the old line number.
         """
         lines, old_number = self._stripped_lines(file.path), node["match_line"]
         first_line, *other_lines = node["match_text"].split("\n")
@@ -113,7 +116,8 @@ class NodeRelocator:
         if not matches_below:
             return None
         best = min(matches_below, key=lambda number: (-matches_below[number], abs(number - old_number)))
-        return best if best == old_number or matches_below[best] or len(unclipped) >= _MIN_DISTINCTIVE_CHARS else None
+        is_convincing = best == old_number or matches_below[best] or len(unclipped) >= _MIN_DISTINCTIVE_CHARS
+        return best if is_convincing else None
 
 
 def _normalize(path: str) -> str:

@@ -17,34 +17,36 @@ from graphmind.render.positions import Position
 
 Member = TypeVar("Member")
 
-# This maps a path and a symbol's label to the nodes that are now there. The label is empty in a set of files, and for
-# lines outside any symbol.
+# A place is a path and a symbol's label, such as `Cart.total`. This maps each place to the nodes that are now there.
+# The label is empty when stashes are treated as sets of files, and for lines outside any symbol.
 NodesByPlace = dict[tuple[str, str], list[tuple[StashNode, Location]]]
 
 # A range of lines that runs to the end of its file stops here.
 _END_OF_FILE = 10**9
 
 
-def combine(sets: Sequence[Collection[Member]], how: str) -> list[Member]:
+def combine(sets: Sequence[Collection[Member]], operation: str) -> list[Member]:
     """Return the union (`compose`), the intersection (`intersect`), or the first set minus the rest (`except`).
 
     The members keep their order.
     """
-    if how == "compose":
+    if operation == "compose":
         return list(dict.fromkeys(member for members in sets for member in members))
     first, others = dict.fromkeys(sets[0]), [set(members) for members in sets[1:]]
-    if how == "intersect":
+    if operation == "intersect":
         return [member for member in first if all(member in other for other in others)]
     return [member for member in first if not any(member in other for other in others)]
 
 
-def combine_stashes(context: Context, palace: str | None, names: Sequence[str], how: str, by: str) -> NodesByPlace:
+def combine_stashes(
+    context: Context, palace: str | None, names: Sequence[str], operation: str, by: str
+) -> NodesByPlace:
     """Combine stashes as `combine` does. `by` says whether the sets' members are files or symbols."""
     if not names:
         raise UsageError("name at least one stash")
     sets = [_nodes_by_place(context, palace, name, by) for name in names]
     combined: NodesByPlace = {}
-    for place in sorted(combine(sets, how)):
+    for place in sorted(combine(sets, operation)):
         combined[place] = [located for members in sets for located in members.get(place, ())]
     return combined
 
@@ -52,7 +54,8 @@ def combine_stashes(context: Context, palace: str | None, names: Sequence[str], 
 def _nodes_by_place(context: Context, palace: str | None, name: str, by: str) -> NodesByPlace:
     members = defaultdict(list)
     for node, location in locate_nodes(context, require_stash(context, palace, name)):
-        # A file is still a member after the stashed line has gone from it, but a symbol that has gone is not.
+        # A node whose code is gone still counts in a set of files, if its file exists. It never counts in a set of
+        # symbols.
         if location.state != GONE or (by == "file" and context.locator.code.file(location.path)):
             members[location.path, location.label if by == "symbol" else ""].append((node, location))
     return members

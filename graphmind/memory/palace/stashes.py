@@ -1,6 +1,6 @@
 """Finds, saves and extends stashes. A stash is a record that holds named search results, called nodes.
 
-Each node is one of the record's anchors, and its saved text is the entry at the same position in the `nodes` field. A
+Node number N is stored in two parts: its place in the code is `anchors[N]`, and its text is `fields["nodes"][N]`. A
 palace is a named collection of stashes.
 """
 
@@ -26,13 +26,13 @@ from graphmind.store.schema import RESOLVED, Edge
 
 MAX_NODES = 5000
 MAX_NAME_CHARS = 200
-# The note on where a stash came from is cut to this length, since it can quote long arguments.
+# A stash's origin says which command made it. It is cut to this length, because it can quote long arguments.
 MAX_ORIGIN_CHARS = 300
 
 
 class StashNode(NamedTuple):
     anchor: Anchor
-    snippet: dict[str, Any]  # It holds the text as it was when the node was stashed.
+    snippet: dict[str, Any]  # This holds the text as it was when the node was stashed.
 
 
 class SaveResult(Paged):
@@ -82,7 +82,7 @@ def locate_nodes(context: Context, stash: Record) -> list[tuple[StashNode, Locat
 def capture_node(
     context: Context, position: Position, search_node: Mapping[str, Any] | None = None, *, with_context: bool = False
 ) -> StashNode:
-    """Return a node for a position in the code. Its text is taken from `search_node`, if a search found it."""
+    """Return a node for a position in the code. If the search result `search_node` is given, it supplies the text."""
     code = context.locator.code
     keys = ("match_text", "context_before", "context_after") if with_context else ("match_text",)
     snippet = {key: search_node[key] for key in keys if search_node and search_node.get(key)}
@@ -94,7 +94,7 @@ def capture_node(
     definitions = [node for node in source.nodes if position.defines and node.line == position.line]
     if not definitions:
         return StashNode(Anchor(capture_lines(source, position.line, position.line)), snippet)
-    # A module starts on its first line, but a definition on that line is more likely meant.
+    # On line 1 both the module and a definition may start. The definition is more likely meant.
     definition = next((node for node in definitions if node.parent), definitions[0])
     return StashNode(Anchor(capture_definition(code, definition)), snippet)
 
@@ -112,11 +112,11 @@ def save_stash(
     replace: bool = False,
     origin: str = "",
 ) -> SaveResult:
-    """Create a stash. If one of that name exists, merge the nodes into it or, with `replace`, overwrite it.
+    """Create a stash. If a stash of that name exists, merge the nodes into it or, with `replace`, overwrite it.
 
-    A merge skips a new node if an older node is at the same place, even if the older one has moved there.
+    A merge skips a new node if an old node's code is now on the same line.
     """
-    # The old nodes are located before the memory is locked, since that may have to wait for the index.
+    # The old nodes are located before the memory is locked, because locating may have to wait for the index.
     earlier = None if replace else _find_by_name(stashes_in(context, palace), name)
     located = {node.anchor: location for node, location in locate_nodes(context, earlier)} if earlier else {}
     with context.transaction(author) as transaction:
@@ -129,7 +129,9 @@ def save_stash(
         new_nodes = _nodes_at_new_places(nodes, old_nodes, located)
         all_nodes = [*old_nodes, *new_nodes]
         if len(all_nodes) > MAX_NODES:
-            raise UsageError(f"a stash may hold {MAX_NODES:,} nodes, and this would have {len(all_nodes):,}")
+            raise UsageError(
+                f"a stash may hold at most {MAX_NODES:,} nodes, and this one would have {len(all_nodes):,}"
+            )
 
         fields = {"name": name, "palace": palace_name(palace), "origin": origin[:MAX_ORIGIN_CHARS]}
         expires_ms = None
@@ -155,9 +157,9 @@ def save_stash(
 def _nodes_at_new_places(
     nodes: Sequence[StashNode], old_nodes: Sequence[StashNode], located: Mapping[Anchor, Location]
 ) -> list[StashNode]:
-    """Return one of the nodes for each place at which there is no old node."""
+    """Return the nodes whose line has no old node yet, with at most one node for each line."""
     occupied = {(location.path, location.line) for location in located.values() if location.state != GONE}
-    # A node that another process has added since the others were located is still at its original place.
+    # Another process may have added a node after `located` was computed. Its original place is used.
     occupied |= {_original_place(node) for node in old_nodes if node.anchor not in located}
     by_place = {_original_place(node): node for node in nodes}
     return [node for place, node in by_place.items() if place not in occupied]
@@ -168,7 +170,10 @@ def _original_place(node: StashNode) -> tuple[str, int]:
 
 
 def related_nodes(context: Context, stash: Record, relation: str, depth: int) -> list[StashNode]:
-    """Return nodes for the `callers` or `callees` of a stash's symbols, up to `depth` resolved calls away."""
+    """Return nodes for the `callers` or `callees` of a stash's symbols, up to `depth` calls away.
+
+    Only calls whose target is certain are followed.
+    """
     graph = context.graph
     start = {location.node.id: location.node for _, location in locate_nodes(context, stash) if location.node}
     visited, frontier = dict(start), start
@@ -184,7 +189,7 @@ def related_nodes(context: Context, stash: Record, relation: str, depth: int) ->
         visited |= frontier
     reached = [node for node in visited.values() if node.id not in start]
     if len(reached) > MAX_NODES:
-        raise UsageError(f"that reaches {len(reached):,} symbols, and a stash may hold {MAX_NODES:,}")
+        raise UsageError(f"that reaches {len(reached):,} symbols, and a stash may hold at most {MAX_NODES:,}")
     positions = sorted(Position(graph.files[node.file].path, node.line, defines=True) for node in reached)
     return [capture_node(context, position) for position in positions]
 

@@ -47,18 +47,18 @@ class EdgeView(TypedDict):
 class StashDetails(StashSummary, Paged):
     origin: str
     nodes: list[NodeView]
-    edges: list[EdgeView]  # These are the resolved edges among the nodes' symbols in the present code.
+    edges: list[EdgeView]  # These are the calls and other references among the nodes' symbols in the current code.
 
 
 class PalaceImportResult(Paged):
     created: int
     merged: int
     unchanged: int
-    expired: int  # These stashes are imported like the rest, but are not listed.
+    expired: int  # This counts the stashes that had expired. They are imported, but never listed.
     links: int
-    dangling_links: int  # These lead to stashes that the file does not hold, and are left out.
+    dangling_links: int  # This counts the links that were left out because the file lacks their target.
     nodes: dict[str, int]  # This counts the imported nodes that are found, changed, gone or outside the index.
-    roots: list[str]  # These folders in the file's paths were taken to be the workspace.
+    roots: list[str]  # These folders in the imported paths were treated as this workspace's root.
     dry_run: bool
 
 
@@ -75,7 +75,7 @@ def stash_summary(stash: Record) -> StashSummary:
 
 
 def stash_details(context: Context, stash: Record, *, with_text: bool) -> Items[StashDetails]:
-    """Return pages that list a stash's nodes, and after them the edges among their symbols."""
+    """Return pages that list a stash's nodes, followed by the graph's edges among the nodes' symbols."""
     located = locate_nodes(context, stash)
     symbols = {location.node.id: location.node for _, location in located if location.node and location.state != GONE}
     edges = _edges_among(context, symbols)

@@ -1,7 +1,7 @@
-"""Lets navigation answer from stored code snippets, which are the chunks (notes) of type `code`.
+"""Indexes stored code snippets, so that commands such as `callers` can answer from them.
 
-They are written out and indexed as a small workspace. They stay out of the real index, so that a stored copy can never
-be mistaken for the present code.
+The snippets are the chunks (notes) of type `code`. They are written to files and indexed as a small, separate
+workspace. They stay out of the real index, so that a stored copy can never be mistaken for the current code.
 """
 
 from __future__ import annotations
@@ -23,37 +23,40 @@ class CodeChunkIndex:
     """Keeps the index of the code chunks open from one question to the next."""
 
     def __init__(self, index_manager: IndexManager) -> None:
-        self._workspace, self._store = index_manager, index_manager.cached(RecordStore)
-        self._index_manager: IndexManager | None = None
+        self._main_index, self._store = index_manager, index_manager.cached(RecordStore)
+        self._chunk_index: IndexManager | None = None
 
     def close(self) -> None:
-        if self._index_manager is not None:
-            self._index_manager.close()
+        if self._chunk_index is not None:
+            self._chunk_index.close()
 
     def index_manager_for(self, tenant: str, project: str | None) -> IndexManager | None:
-        """Return the index of a tenant's code chunks, or None if there are none. Chunks with one path form one file."""
+        """Return the index of a tenant's code chunks, or None if there are none.
+
+        Chunks that have the same path are joined into one file.
+        """
         files, now = defaultdict(list), now_ms()
         for record in self._store.of_kind(tenant, CHUNK):
             if record.type == "code" and record.is_current(now) and project in (None, record.project):
                 path = _safe_relative_path(record.fields.get("source", {}).get("path") or "")
-                # A chunk of a file that the workspace has is only an older copy of it.
-                if path and not os.path.isfile(self._workspace.root / path):
+                # If the workspace has the file itself, the chunk is only an older copy, so it is skipped.
+                if path and not os.path.isfile(self._main_index.root / path):
                     files[path].append(record.text.rstrip("\n") + "\n")
         if not files:
             return None
         # The folder is named after its contents, so that it is never changed while another process reads it.
-        versions_folder = self._workspace.database.folder / "snippets" / _digest((tenant, project))
+        versions_folder = self._main_index.database.folder / "snippets" / _digest((tenant, project))
         root = versions_folder / _digest(files)
         if not (root / ".graphmindignore").is_file():
-            self._workspace.database.prepare()
+            self._main_index.database.prepare()
             for old in versions_folder.glob("*"):
                 if old != root:
                     shutil.rmtree(old, ignore_errors=True)
             _write_workspace(root, files)
-        if self._index_manager is None or self._index_manager.root != root:
+        if self._chunk_index is None or self._chunk_index.root != root:
             self.close()
-            self._index_manager = IndexManager(root)
-        return self._index_manager
+            self._chunk_index = IndexManager(root)
+        return self._chunk_index
 
 
 def _write_workspace(root: Path, files: Mapping[str, list[str]]) -> None:
@@ -69,7 +72,7 @@ def _write_workspace(root: Path, files: Mapping[str, list[str]]) -> None:
 
 
 def _safe_relative_path(path: str) -> str:
-    """Return a relative path that is valid here and cannot leave its folder, whatever path a chunk gives."""
+    """Turn any path into a relative path that is valid on this system and cannot point outside its folder."""
     if os.name == "nt":
         path = re.sub(r'[<>"|?*\x01-\x1f]', "_", path)
     parts = [part.lstrip(".")[:100] for part in re.split(r"[\\/:\0]", path)]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 # Each of these phrases can be replaced wherever it stands.
-_SHORTER = {
+_SHORTER_PHRASES = {
     "due to the fact that": "because",
     "in spite of the fact that": "although",
     "at this point in time": "now",
@@ -18,7 +18,7 @@ _SHORTER = {
     "prior to": "before",
 }
 # These phrases are padding only at the start of a sentence: "add a note that explains it" needs every word.
-_OPENERS = {
+_SENTENCE_OPENERS = {
     "in the event that": "if",
     "for example,": "e.g.",
     "it is important to note that": "",
@@ -33,23 +33,26 @@ _OPENERS = {
     "actually,": "",
     "please": "",
 }
-_REPLACEMENTS = _SHORTER | _OPENERS
-# Before one of these words, what looks like an article is a name, as in "pick an over b".
+_REPLACEMENTS = _SHORTER_PHRASES | _SENTENCE_OPENERS
+# If "the" or "an" comes before one of these words, it is a name and not an article, as in "pick an over b".
 _NOT_NOUNS = """and or is are was were has to in on of at by for from with over under if as not than then into
     instead before after when which that few little"""
 _SENTENCE_START = r"(?:^|(?<=[.!?:] ))"
 
 
 def _in_either_case(phrases: Iterable[str]) -> str:
+    """Return a pattern that matches any of the phrases, with a small or a capital first letter."""
     return "|".join(f"[{phrase[0]}{phrase[0].upper()}]{phrase[1:]}" for phrase in phrases)
 
 
-# This matches a wordy phrase or an article, but only before a word, since `the` in `a = the` is a name. "a" is never
-# dropped, because it is often a name, and neither is the article in "The Hague". Nothing is dropped after a negation,
-# since "not the only" and "not only" differ. A NUL stands for quoted text.
+# This matches a wordy phrase or an article that can be shortened or dropped, with these exceptions:
+# - A word must follow, because `the` in `a = the` is a name. A NUL, which stands for quoted text, counts as a word.
+# - "a" never matches, because it is often a name.
+# - "The" does not match before a capital letter, as in "The Hague".
+# - Nothing matches after a negation, because "not the only" and "not only" differ.
 _WORDY = re.compile(
     r"(?<!\S)(?<!not )(?<!n't )(?<!no )(?<!never )"
-    rf"({_in_either_case(_SHORTER)}|{_SENTENCE_START}(?:{_in_either_case(_OPENERS)})"
+    rf"({_in_either_case(_SHORTER_PHRASES)}|{_SENTENCE_START}(?:{_in_either_case(_SENTENCE_OPENERS)})"
     rf"|(?:the|an|{_SENTENCE_START}(?:The|An)(?= [a-z\0]))(?! (?:{'|'.join(_NOT_NOUNS.split())})\b))"
     r" (?=[^\W\d]|\0)"
 )

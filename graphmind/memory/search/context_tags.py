@@ -1,4 +1,4 @@
-"""Reads the `ctx:` tags that the tool memd defines, and uses them to score how well a note suits a task.
+"""Reads the `ctx:` tags that the memory tool memd defines, and uses them to score how well a note suits a task.
 
 The tags are `ctx:doc`, and `ctx:NAME:VALUE` where the name is `tier`, `subsystem`, `file`, `trigger` or `agent`.
 """
@@ -12,12 +12,13 @@ from typing import NamedTuple
 
 from graphmind.memory.records import Record
 
-# Every note starts with the base score, and gains a bonus for each thing that ties it to the task. A trigger is the
-# author's own rule for when the note applies, so it weighs most. A shared word may be chance, so it weighs least.
+# Every note starts with the base score, and gains a bonus for each thing that ties it to the task. A trigger is a glob
+# for the files to which the note applies. The author chose it, so it weighs most. A word that the note shares with the
+# task may be chance, so it weighs least.
 _BASE_SCORE = 0.1
 _TRIGGER_BONUS, _FILE_BONUS, _SUBSYSTEM_BONUS, _HOT_BONUS, _WORD_BONUS = 0.6, 0.2, 0.15, 0.05, 0.03
 
-_NOT_PROSE = ("code", "trace", "message", "other")
+_NON_PROSE_TYPES = ("code", "trace", "message", "other")
 _WORDS = re.compile(r"[^\W_]{3,}")
 
 
@@ -39,17 +40,21 @@ def has_context_tags(record: Record) -> bool:
 
 
 def is_hot(record: Record) -> bool:
+    """Return whether a note is tagged `ctx:tier:hot`, which marks it as especially important."""
     return "hot" in map(str.lower, tag_values(record, "tier"))
 
 
 def is_context(record: Record) -> bool:
-    """Return whether a record can serve as context. Prose always can, and other types only if tagged for it."""
-    marked = "ctx:doc" in map(str.lower, record.tags) or tag_values(record, "tier") or tag_values(record, "subsystem")
-    return record.type not in _NOT_PROSE or bool(marked)
+    """Return whether a record can be offered as context for a task.
+
+    Prose always can. Code, traces and the like need a `ctx:doc`, `ctx:tier` or `ctx:subsystem` tag.
+    """
+    has_tag = "ctx:doc" in map(str.lower, record.tags) or tag_values(record, "tier") or tag_values(record, "subsystem")
+    return record.type not in _NON_PROSE_TYPES or bool(has_tag)
 
 
 def group_by_tag(records: Iterable[Record], name: str) -> dict[str, list[Record]]:
-    """Group records by the values of one tag. Values that differ only in letter case share the first spelling."""
+    """Group records by the values of one tag. Values that differ only in letter case form one group."""
     spellings: dict[str, str] = {}
     groups: dict[str, list[Record]] = {}
     for record in records:
@@ -74,9 +79,9 @@ def _with_forward_slashes(path: str) -> str:
 def score_for_task(
     record: Record, task: str, changed: Sequence[str], paths: Collection[str] = (), subsystems: Sequence[str] = ()
 ) -> TaskScore:
-    """Score how well a note suits a task that changes some files.
+    """Score how well a note suits a task. `task` is the task's description, and `changed` lists its files.
 
-    `paths` and `subsystems` are known to belong to the note, in addition to what its tags say.
+    `paths` and `subsystems` are further files and subsystems of the note, besides those in its tags.
     """
     from graphmind.retrieval.tokenize import STOP_WORDS
 
@@ -105,7 +110,10 @@ def score_for_task(
 
 
 def _matches(path: str, glob: str) -> bool:
-    """Match a path. `*` crosses folders, `**/` may match none, and a glob without a slash matches a file's name."""
+    """Return whether a path matches a glob.
+
+    `*` also matches slashes, and `**/` may match nothing. A glob without a slash is also tried on the file's name.
+    """
     glob = _with_forward_slashes(glob)
     patterns = [glob, glob.replace("**/", ""), f"{glob.rstrip('/')}/*"]
     if "/" not in glob:

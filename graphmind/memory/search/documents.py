@@ -24,7 +24,7 @@ class PassageView(TypedDict):
     source: str
     text: str
     score: float
-    compressed: NotRequired[bool]  # The text is not the document's own words, so it must not be quoted.
+    compressed: NotRequired[bool]  # If this is true, the text is a shortened form, and must not be quoted.
 
 
 class PassageList(Paged):
@@ -35,7 +35,7 @@ class PassageList(Paged):
 def find_passages(
     context: Context, query: str, project: str | None, tags: Sequence[str], limit: int | None
 ) -> tuple[list[PassageMatch], str | None]:
-    """Return the best passages of current documents, and a warning if vectors could not be used."""
+    """Return the best passages of current documents, and a warning if the search by meaning was incomplete."""
     from graphmind.memory.search.index import RecordIndex
 
     now = now_ms()
@@ -50,7 +50,7 @@ def find_passages(
 
 
 def passage_view(match: PassageMatch, width: int, *, compressed: bool) -> PassageView:
-    """Return the view of a passage. A document of one passage is shown by its stored summary, if it has one."""
+    """Return the view of a passage. If the document has only one passage and has a summary, the summary is shown."""
     document, (start, end) = match.record, match.span
     summary = document.fields.get("text_compressed") if len(document.text) <= MAX_PASSAGE_CHARS else None
     if compressed and not summary:

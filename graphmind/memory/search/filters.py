@@ -17,7 +17,7 @@ class Visibility(NamedTuple):
 
     superseded: bool = False
     expired: bool = False
-    history: bool = False
+    history: bool = False  # This shows the records that were moved to the `history` tier.
 
     def reason_hidden(self, record: Record, now: int) -> str | None:
         """Return why a record is left out, or None if it is shown."""
@@ -39,7 +39,7 @@ class RecordFilter(NamedTuple):
     now: int
     visibility: Visibility = Visibility()
     include_proposed: bool = False
-    status: str | None = None  # If it is set, it replaces the two conditions above.
+    status: str | None = None  # If a status is given, `visibility` and `include_proposed` are ignored.
     project: str | None = None
     types: frozenset[str] = frozenset()
     tags: Sequence[str] = ()
@@ -68,9 +68,10 @@ class RecordFilter(NamedTuple):
 
 
 def records_in_project(context: Context, project: str | None, *kinds: str) -> list[Record]:
-    """Return the tenant's records of some kinds. With None for the project, those of every project are returned."""
+    """Return the tenant's records of some kinds in a project, or in every project if `project` is None."""
     return [record for record in context.store.of_kind(context.tenant, *kinds) if project in (None, record.project)]
 
 
 def notes_in_project(context: Context, project: str | None, *other_kinds: str) -> list[Record]:
+    """Return a project's chunks, facts and documents, and its records of `other_kinds`."""
     return records_in_project(context, project, CHUNK, FACT, DOCUMENT, *other_kinds)

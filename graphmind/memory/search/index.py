@@ -26,15 +26,15 @@ from graphmind.retrieval.vectors import Keys, VectorStore
 _WEIGHTS = {"words": 1.0, "meaning": 0.6}
 # A passage that shares no word with the question needs this similarity, which unrelated texts rarely reach.
 _MIN_SIMILARITY = 0.25
-# A search computes all missing vectors if there are at most this many. Computing more would be slow, so it then
-# computes only the vectors of its best few matches.
+# A search computes all missing vectors if there are at most this many. Computing more would be slow.
 MAX_EMBEDDED_PER_SEARCH = 300
+# If more are missing, the search computes vectors only for this many of the passages that match best by words.
 _BEST_MATCHES_EMBEDDED = 4
 # `embed_all` saves its work after this many passages, so that little is lost if it is stopped.
 _EMBED_BATCH_SIZE = 2000
-# The word index is split into segments. Each addition rebuilds the last segment, until that has this many passages.
+# The word index is split into segments. New passages join the last segment until it has this many.
 _MAX_OPEN_SEGMENT = 300
-# Beyond this many segments, all but the first are merged, since each one costs a lookup for every term.
+# Beyond this many segments, all but the first are merged, because each segment costs a lookup for every term.
 _MAX_SEGMENTS = 16
 
 _INDEXED_KINDS = (*SEARCHED_KINDS, DOCUMENT)
@@ -72,7 +72,8 @@ class _Corpus:
 
     def __init__(self) -> None:
         self.record_ids: set[str] = set()
-        # These three are parallel. A passage is a record's id, a number and a span.
+        # `passages`, `texts` and `keys` each have one item per passage. An item of `passages` is the record's id, the
+        # passage's number and its span. A key is the hash of a text, under which the text's vector is stored.
         self.passages: list[tuple[str, int, tuple[int, int]]] = []
         self.texts: list[str] = []
         self.keys = np.empty(0, np.int64)
@@ -98,7 +99,7 @@ class _Corpus:
         self._bm25 = Bm25Index(self._segments)
 
     def word_scores(self, question: Question) -> Floats:
-        """Return each passage's BM25 score, as a share of the most that the question's words could score."""
+        """Return each passage's BM25 score, divided by the highest score that the question's words could give."""
         assert self._bm25 is not None
         matches = self._bm25.match(question.terms)
         ceiling = sum((match.weight for match in matches if match.term in question.stems), 1e-9)
@@ -113,7 +114,7 @@ class _Corpus:
 
 
 class _MemoryEmbedder(Embedder):
-    """Stores the memory's vectors apart from the code's, because pruning the code's vectors would remove them."""
+    """Stores the memory's vectors in a separate database, so that pruning the code's vectors does not remove them."""
 
     def __init__(self, index_manager: IndexManager) -> None:
         super().__init__(index_manager)
@@ -165,9 +166,9 @@ class RecordIndex(RecordCache):
         return count
 
     def _corpus(self, tenant: str, *, documents: bool) -> _Corpus:
-        """Return a corpus, after adding the changed records to all the corpora that exist."""
+        """Return a tenant's corpus of documents or of other records. All loaded corpora are updated first."""
         is_reset, changed_ids = self.take_changes()
-        # An erased text must leave the postings and must never get a vector again, so everything is rebuilt.
+        # An erased text must leave the word index and must never get a vector again, so every corpus is rebuilt.
         erased_ids = [record_id for record_id in changed_ids if record_id not in self.store.records]
         if is_reset or any(not corpus.record_ids.isdisjoint(erased_ids) for corpus in self._corpora.values()):
             self._corpora.clear()

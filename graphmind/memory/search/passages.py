@@ -1,12 +1,13 @@
-"""Cuts a long text into passages, which are the units that a search scores. Together they make up the whole text."""
+"""Cuts a long text into passages, which are the units that a search scores. The passages cover the whole text."""
 
 from __future__ import annotations
 
-# Callers hold the ids of passages, so neither this size nor the rule for cutting may change.
+# Users keep passage ids, which contain the passage's number. So neither this size nor the rule for cutting may change.
 MAX_PASSAGE_CHARS = 1200
 
-# A passage ends at one of these separators, listed in order of preference. A cut that makes it very short is skipped.
+# A passage ends at one of these separators, which are listed in order of preference.
 _SEPARATORS = ("\n#", "\n\n", "\n", ". ", " ")
+# A separator is ignored if cutting there would leave a passage shorter than this.
 _MIN_PASSAGE_CHARS = MAX_PASSAGE_CHARS // 4
 
 

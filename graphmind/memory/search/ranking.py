@@ -1,7 +1,9 @@
 """Ranks records for a question. Every search of notes, facts and tasks goes through `rank`.
 
-A record's score is how well its text matches, which is up to about 1, plus bonuses for being anchored near the code in
-question, for being of a type that the search mode asks for, and for being recent.
+A record's score starts with how well its text matches, from 0 to about 1. It gains bonuses for being anchored near the
+code that the question is about, for being of a type that the search mode favours, and for being recent.
+
+A query record is a record that quotes earlier questions, such as a session summary. Query records always rank last.
 """
 
 from __future__ import annotations
@@ -27,17 +29,17 @@ from graphmind.memory.text.duplicates import duplicate_key
 from graphmind.navigate.symbols import find_symbols
 from graphmind.store.schema import Node
 
-# A note on the very symbol in question gains half as much as a perfect match of the words.
+# A note anchored to the symbol that the question is about gains this much, which is half of a perfect text match.
 _PROXIMITY_BONUS = 0.5
-# A record of the type that the mode asks for overtakes somewhat better matches, but not much better ones.
+# A record of a type that the mode favours gains this much, enough to overtake only slightly better matches.
 _MODE_BONUS = 0.2
 # Recency only breaks near ties. The bonus halves every week.
 _RECENCY_BONUS = 0.03
 _HALF_LIFE_DAYS = 7
 _DAY_MS = 86_400_000
-# A name that a question mentions is ignored as too common if more definitions than this have it.
+# If more definitions than this share a name that the question mentions, the name is ignored as too common.
 _MAX_DEFINITIONS_PER_MENTION = 3
-# A substring match is shown from this many characters before it.
+# The excerpt for a substring match starts this many characters before the match.
 _LEADING_CHARS = 30
 
 _WORD = re.compile(r"\w+")
@@ -59,7 +61,7 @@ class _Preference(NamedTuple):
     """Describes the records that a search mode favours."""
 
     types_and_tags: set[str]
-    content: Callable[[Record], object]  # A record is also favoured if this finds something in it.
+    has_content: Callable[[Record], object]  # A record is also favoured if this returns a true value for it.
 
 
 _PREFERENCES = {
@@ -86,7 +88,10 @@ class RankedRecord(NamedTuple):
 def rank(
     context: Context, query: str, accepts: Predicate, limit: int, *, mode: Mode = "generic", near: Sequence[str] = ()
 ) -> tuple[list[RankedRecord], str | None]:
-    """Return the best records first, and a warning if vectors could not be used. An empty query matches all."""
+    """Return the best records first, and a warning if the search by meaning was incomplete.
+
+    An empty query matches every record. `near` names symbols or files whose notes get a bonus.
+    """
     store, now, warning = context.store, now_ms(), None
     proximity = _proximity_to_symbols(context, near)
     matches: dict[str, RankedRecord] = {}
@@ -98,8 +103,8 @@ def rank(
         # Embedding can take a while, and other processes should not wait for the index meanwhile.
         context.release()
         matches, warning = _text_matches(context, query, accepts, limit)
-        # Some records match without sharing a word with the question: the notes on the code that it is about, and the
-        # latest steps of the type that the mode favours.
+        # Two groups of records are included even if their text does not match: the notes on the code that the question
+        # is about, and the latest task steps of a type that the mode favours.
         anchored = [
             store.records[note_id]
             for note_id in proximity
@@ -138,7 +143,7 @@ def _text_matches(
         if not accepts(passage.record):
             continue
         matches.setdefault(passage.record.id, RankedRecord(passage.record, passage.score, passage.span[0]))
-        # Records of earlier queries, such as session summaries, are not counted, so that they never push a note out.
+        # Query records are not counted, so that they never push a note out.
         if not is_query_record(passage.record):
             remaining -= 1
         if not remaining:
@@ -157,7 +162,7 @@ def _is_favoured(record: Record, mode: Mode) -> bool:
     preference = _PREFERENCES.get(mode)
     if preference is None:
         return False
-    return bool(tasks.has_type_or_tag(record, preference.types_and_tags) or preference.content(record))
+    return bool(tasks.has_type_or_tag(record, preference.types_and_tags) or preference.has_content(record))
 
 
 def _with_bonuses(match: RankedRecord, proximity: float, mode: Mode, now: int) -> RankedRecord:
@@ -169,9 +174,9 @@ def _with_bonuses(match: RankedRecord, proximity: float, mode: Mode, now: int) -
 
 
 def _query_records_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
-    """Move the records of earlier queries, such as session summaries, below all others, and cap their scores to fit.
+    """Move the query records below all others, and lower their scores to agree with that order.
 
-    Such a record quotes earlier questions, so it matches a question better than the answer does.
+    A query record quotes earlier questions, so it would otherwise match a question better than the answer does.
     """
     answers = [match for match in ranked if not is_query_record(match.record)]
     ceiling = min((match.score for match in answers), default=math.inf)
@@ -180,7 +185,10 @@ def _query_records_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
 
 
 def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
-    """Add records from `extras` until there are `limit` results. The extras rank below the notes."""
+    """Add records from `extras` until there are `limit` results, not counting query records.
+
+    The extras rank below the matches, but above the query records.
+    """
     answers = [match for match in ranked if not is_query_record(match.record)]
     if len(answers) >= limit:
         return ranked
@@ -190,7 +198,7 @@ def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) ->
 
 
 def without_duplicates(ranked: Iterable[RankedRecord]) -> list[RankedRecord]:
-    """Keep only the first of the records that say the same about the same code."""
+    """Drop each record that says the same thing about the same code as an earlier record in the list."""
     first_by_key: dict[object, RankedRecord] = {}
     for match in ranked:
         first_by_key.setdefault(duplicate_key(match.record), match)
@@ -236,7 +244,7 @@ def _proximity_to_mentions(context: Context, query: str) -> dict[str, float]:
 
 
 def _proximity_to_words(context: Context, query: str) -> dict[str, float]:
-    """Return a proximity for the notes on symbols that are named like a word of the query.
+    """Return how close each note is to the symbols whose name is a plain word of the query.
 
     A query of a single word is probably meant as a name, so it gives a higher proximity than a longer query does.
     """

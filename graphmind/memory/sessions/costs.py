@@ -16,7 +16,8 @@ from graphmind.render.untrusted import one_line
 from graphmind.state.session_log import CALL, session_key
 from graphmind.state.settings import is_on
 
-BASELINE = (
+# The report ends with this explanation of its last column.
+_FILE_TOKENS_EXPLANATION = (
     "file tokens: the whole files that the answers pointed into, each counted once in a session. "
     "That is an upper bound on what reading them would have cost, not a saving."
 )
@@ -26,8 +27,8 @@ class Cost(TypedDict):
     calls: int
     median_ms: float
     p95_ms: float
-    tokens: int  # This counts all that the answers printed.
-    file_tokens: int
+    tokens: int  # This counts the tokens in the answers.
+    file_tokens: int  # This counts the tokens in the files that the answers pointed into.
     operation: NotRequired[str]
     session_id: NotRequired[str]
     started_ms: NotRequired[int]
@@ -42,7 +43,7 @@ class Costs(Paged):
 
 
 def cost_report(context: Context, session_id: str | None) -> Items[Costs]:
-    """Return the costs of one session, or without an id of all that have a log."""
+    """Return the costs of one session or, without an id, of every session that has a log."""
     sessions = [session for session, _ in context.activity.sessions()]
     if session_id:
         if session_key(session_id) not in sessions:
@@ -62,11 +63,11 @@ def cost_report(context: Context, session_id: str | None) -> Items[Costs]:
     operation_costs.sort(key=lambda cost: -cost["tokens"])
     sections: dict[str, list[Any]] = {"operations": operation_costs, "sessions": session_costs}
     counts = {name: len(costs) for name, costs in sections.items()}
-    head = {"overall": _cost(all_calls), "baseline": BASELINE, "counts": counts}
+    totals = {"overall": _cost(all_calls), "baseline": _FILE_TOKENS_EXPLANATION, "counts": counts}
     remark = {} if is_on(str(context.root), "capture") else {"aside": "capture is switched off"}
 
     def build(shown: dict[str, list[Any]]) -> Any:
-        return {**head, **shown, **remark}
+        return {**totals, **shown, **remark}
 
     return in_sections(sections, build, exit_code=0)
 

@@ -1,4 +1,7 @@
-"""Tracks where anchors are in a file that is edited repeatedly. Only an edit at an anchor's edge needs a new parse."""
+"""Tracks where anchors are in a file that is edited repeatedly.
+
+Most edits only shift line numbers. The file is parsed again when an edit touches the start or end of anchored code.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,8 @@ class EditedFileAnchors:
     def find(self, context: Context, path: str, text: str, anchors: dict[Anchor, Record]) -> dict[Anchor, Location]:
         """Return where the anchors are in the file's new text.
 
-        The file is not parsed if the cached locations can simply be shifted. In that case code that only shifted stays
-        `intact`, and any edit inside it, even to a comment, makes it `changed`.
+        The file is not parsed if the cached locations can simply be shifted. In that case, code that only moved keeps
+        its state. Code with an edit inside it becomes `changed`, even if only a comment was edited.
         """
         lines = text.split("\n")
         old_lines, cached = self._cache.pop(path, ([], {}))
@@ -52,29 +55,34 @@ def common_prefix_length(first: Iterable[str], second: Iterable[str]) -> int:
 def _shift_locations(
     locations: dict[Anchor, Location], old: Sequence[str], new: Sequence[str]
 ) -> dict[Anchor, Location] | None:
-    """Adjust locations for an edit. Return None unless the edit lies clearly before, inside or after each one."""
+    """Adjust locations for an edit, given the file's old and new lines.
+
+    Return None unless the edit lies clearly before, inside or after every location.
+    """
     if old == new:
         return locations
     start = common_prefix_length(old, new)
     stop = len(old) - common_prefix_length(reversed(old[start:]), reversed(new[start:]))
-    growth, shifted = len(new) - len(old), {}
-    added = new[start : stop + growth]
-    # A line that is indented further than a definition's name cannot decorate it, end it or start the next one.
-    depth = min(map(_indent, filter(str.strip, (*old[start:stop], *added))), default=0)
+    # The edit replaced `old[start:stop]` with `added`.
+    line_delta, shifted = len(new) - len(old), {}
+    added = new[start : stop + line_delta]
+    # An edit that is indented further than a definition's first line cannot add a decorator to that definition, end it
+    # or start a new definition. So such an edit needs no parse.
+    edit_indent = min(map(_indent, filter(str.strip, (*old[start:stop], *added))), default=0)
     for anchor, location in locations.items():
         if location.state == GONE:
             if anchor.original.name in "\n".join(added):
                 return None
-        elif gap := old[stop : location.line - 1]:
+        elif lines_between := old[stop : location.line - 1]:
             # The edit is above the anchor.
-            if not any(map(str.strip, gap)) and depth <= _indent(old[location.line - 1]):
+            if not any(map(str.strip, lines_between)) and edit_indent <= _indent(old[location.line - 1]):
                 return None
-            location = location._replace(line=location.line + growth, line_end=location.line_end + growth)
+            location = location._replace(line=location.line + line_delta, line_end=location.line_end + line_delta)
         elif anchor.original.kind and location.line <= start < location.line_end and stop <= location.line_end:
             # The edit is inside the definition.
-            if depth <= _indent(old[location.line - 1]) or not new[location.line_end + growth - 1].strip():
+            if edit_indent <= _indent(old[location.line - 1]) or not new[location.line_end + line_delta - 1].strip():
                 return None
-            location = location._replace(state=CHANGED, line_end=location.line_end + growth)
+            location = location._replace(state=CHANGED, line_end=location.line_end + line_delta)
         elif not any(map(str.strip, old[location.line_end : start])):
             # The edit touches the anchor's end.
             return None

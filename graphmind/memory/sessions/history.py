@@ -1,4 +1,4 @@
-"""Finds the summaries of past sessions, in their logs or in the memory, and saves those that are not stored yet."""
+"""Finds the summaries of past sessions, in the sessions' logs or in the memory, and stores new summaries."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ def summary_from_log(context: Context, session: str) -> Summary:
 
 
 def save_sessions(context: Context, sessions: Iterable[str], *, wait: bool) -> list[str]:
-    """Store the summaries of some sessions, and return their ids. A session that did nothing gets none."""
+    """Store the summaries of some sessions, and return the records' ids. A session that did nothing is skipped."""
     logged = [summary_from_log(context, session) for session in sessions] if is_on(str(context.root), "capture") else []
     ids = []
     if non_empty := [summary for summary in logged if not summary.is_empty]:
@@ -37,7 +37,7 @@ def save_sessions(context: Context, sessions: Iterable[str], *, wait: bool) -> l
 def recent_summaries(context: Context) -> Iterator[Summary]:
     """Yield the summaries of the sessions that did something, the latest first.
 
-    They come from the logs, and from the memory for sessions whose logs are gone.
+    A summary is computed from the session's log. If the log is gone, the stored summary is used.
     """
     logged = dict(context.activity.sessions())
     yield from (

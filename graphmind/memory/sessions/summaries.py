@@ -19,6 +19,8 @@ from graphmind.state import session_log as activity
 
 # Each list of a summary keeps this many of its latest items, so that a long session's record stays small.
 MAX_LISTED = 100
+# An event with a later time than this, which is in the year 2248, is malformed.
+_MAX_TIME_MS = 2**43
 
 # This matches the questions that `summarise` writes for searches of the memory.
 _MEMORY_SEARCH = re.compile(
@@ -32,20 +34,20 @@ T = TypeVar("T")
 class Event(Struct):
     """Holds one line of a session's log."""
 
-    at: int
+    at: int  # This is the time in milliseconds.
     event: str
     host: str = ""
     text: str = ""
     paths: list[str] = []
-    op: str = ""
+    op: str = ""  # This is the name of the operation that was called.
     tenant: str = ""
-    about: str = ""
-    ms: float = 0
+    about: str = ""  # This is the query or symbol that the call asked about.
+    ms: float = 0  # This is how long the call took.
     tokens: int = 0
-    wrote: list[str] = []
+    wrote: list[str] = []  # These are the ids of the records that the call wrote.
     seen: list[tuple[str, str]] = []  # Each is the path and the label of a symbol that the answer showed.
     files: dict[str, int] = {}  # This maps the hash of a file's path to its size.
-    more_bytes: int = 0
+    more_bytes: int = 0  # This is the total size of the files that did not fit in `files`.
 
 
 def read_events(log: activity.SessionLog, session: str, tenant: str) -> list[Event]:
@@ -56,7 +58,7 @@ def read_events(log: activity.SessionLog, session: str, tenant: str) -> list[Eve
             events.append(msgspec.convert({name: value for name, value in line.items() if value is not None}, Event))
         except msgspec.ValidationError:
             continue
-    return [event for event in events if event.tenant in ("", tenant) and 0 <= event.at < 2**43]
+    return [event for event in events if event.tenant in ("", tenant) and 0 <= event.at < _MAX_TIME_MS]
 
 
 class Summary(Struct):
@@ -64,12 +66,12 @@ class Summary(Struct):
     host: str = ""
     started_ms: int = 0
     last_ms: int = 0
-    ended: bool = False  # This is true only if the host reported the end.
+    ended: bool = False  # This is true only if the host, the program that runs the agent, reported the end.
     calls: int = 0
     questions: list[str] = []
     symbols: list[tuple[str, str]] = []
     files_edited: list[str] = []
-    wrote: list[str] = []  # These are the ids of the records that it wrote.
+    wrote: list[str] = []  # These are the ids of the records that the session wrote.
 
     @property
     def is_empty(self) -> bool:
@@ -117,7 +119,10 @@ def symbol_text(symbol: Sequence[str]) -> str:
 
 
 def summary_sections(summary: Summary, store: RecordStore, tenant: str, *, facts: bool = True) -> dict[str, list[str]]:
-    """Return a summary's lists by name. Decisions and tasks are read afresh, so a withdrawn one is left out."""
+    """Return a summary's lists by name.
+
+    Decisions, failures and tasks are read from the memory on each call, so any that were deleted since are left out.
+    """
     written_ids = set(summary.wrote)
 
     def of_session(entries: Iterable[tuple[Record, str]]) -> list[str]:
@@ -163,7 +168,7 @@ def stored_summaries(store: RecordStore, tenant: str) -> list[tuple[Record, Summ
 def summary_text(summary: Summary, store: RecordStore, tenant: str, *, without: Sequence[str] = ()) -> str:
     """Return the text of a summary's record. Items that start with a prefix in `without` are left out."""
     lines = [summary.title]
-    # A fact may yet be rejected, and must then not live on in this text.
+    # Facts are left out, because a fact may be rejected later and this text would still quote it.
     for name, items in summary_sections(summary, store, tenant, facts=False).items():
         if included := [item for item in items if not item.startswith(tuple(without))]:
             lines.append(f"{TITLES[name]}: {'; '.join(included[:20])}")
@@ -173,7 +178,8 @@ def summary_text(summary: Summary, store: RecordStore, tenant: str, *, without: 
 def searchable_text(record: Record) -> str:
     """Return the text by which a record is searched.
 
-    A session's summary quotes the session's memory searches. Those are removed, or repeating a search would find it.
+    A session's summary quotes the session's memory searches. The quotations are removed, because repeating a search
+    would otherwise find the summary.
     """
     text = record.text
     if record.kind == SESSION:
@@ -184,14 +190,14 @@ def searchable_text(record: Record) -> str:
 
 
 def is_query_record(record: Record) -> bool:
-    """Return whether a record says what was asked, rather than what is known. It may repeat a query word for word."""
+    """Return whether a record holds questions rather than knowledge. Such a record may quote a query exactly."""
     return (
         record.kind == SESSION or is_claim_check(record) or (record.type == "summary" and "session-end" in record.tags)
     )
 
 
 def store_summary(transaction: Transaction, store: RecordStore, summary: Summary, project: str) -> Record:
-    """Store a summary, which supersedes any earlier one of the same session."""
+    """Store a summary, which supersedes any earlier summary of the same session."""
     fields: dict[str, Any] = msgspec.to_builtins(summary)
     earlier = [pair for pair in stored_summaries(store, transaction.tenant) if pair[1].session_id == summary.session_id]
     if earlier and earlier[0][1] == summary:

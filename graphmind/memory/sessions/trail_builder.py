@@ -1,6 +1,6 @@
 """Builds a trail from the symbols that a session looked at and the claims that the caller makes.
 
-A trail is the saved record of an investigation.
+A trail is the saved record of an investigation. A claim is a hypothesis or a conclusion.
 """
 
 from __future__ import annotations
@@ -21,33 +21,33 @@ from graphmind.memory.records import TRAIL, Anchor, require_text
 from graphmind.memory.sessions.summaries import latest_distinct, read_events
 from graphmind.memory.sessions.trails import Claim, Trail, Visit, claim_key
 
-# A trail keeps this many of the symbols that the session looked at last. Earlier ones were usually dead ends.
+# A trail keeps this many of the session's most recently viewed symbols. Earlier symbols were usually dead ends.
 MAX_VISITED = 60
-# A caller may name this many symbols in one list, each of which has to be looked up.
+# A caller may name at most this many symbols in one list, because each symbol has to be looked up.
 MAX_NAMED = 200
 
 
 Statement = Annotated[str, Meta(min_length=1, max_length=10_000)]
 
 
-Share = Annotated[float, Meta(ge=0, le=1)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
 
 
 SymbolNames = Annotated[list[str], Meta(max_length=MAX_NAMED)]
 
 
 class VisitInput(Struct, forbid_unknown_fields=True):
-    node_external_id: str
+    node_external_id: str  # This is the name of the symbol.
     annotation: Annotated[str, Meta(max_length=10_000)] = ""
-    relevance: Share = 0.5
+    relevance: Fraction = 0.5
 
 
 class ClaimInput(Struct, forbid_unknown_fields=True):
     statement: Statement
-    confidence: Share = 0.5
+    confidence: Fraction = 0.5
     supporting_nodes: SymbolNames = []
     contradicting_nodes: SymbolNames = []
-    from_hypotheses: list[int | str] = []  # Each is an index from 0, or a statement.
+    from_hypotheses: list[int | str] = []  # Each item is a hypothesis's index from 0, or its statement.
 
 
 T = TypeVar("T", VisitInput, ClaimInput)
@@ -74,7 +74,7 @@ def parse_inputs(values: Iterable[str | T], type_: type[T]) -> list[T]:
 
 
 class TrailBuilder:
-    """Collects a trail's symbols without repeats, and turns the symbols that claims name into indexes."""
+    """Collects a trail's symbols as a list of distinct anchors. Claims refer to symbols by their index in that list."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -98,7 +98,10 @@ class TrailBuilder:
         return indexes
 
     def add_named(self, name: str, visit: Visit | None = None) -> list[int]:
-        """Add a symbol by name, and return its indexes. An ambiguous name means the definition that was visited."""
+        """Add a symbol by name, and return the indexes of its anchors.
+
+        If the name is ambiguous, it means the definition of that name that is already in the trail.
+        """
         try:
             return self.add(anchors_for_symbol(self._context.locator.code, name, self._context.path), visit)
         except UsageError:
@@ -119,7 +122,7 @@ class TrailBuilder:
     def _add_mentioned(self, text: str) -> list[int]:
         """Add the symbols that a text writes as code, and return their indexes.
 
-        The indexes of already visited symbols are returned too, if the text has their name as a plain word.
+        The result also includes each symbol already in the trail whose name is a plain word of the text.
         """
         indexes = self.add(anchors_for_mentions(self._context.locator.code, find_mentions(text), self._context.path))
         words = set(re.findall(r"\w+", text)) - {self.anchors[index].original.name for index in indexes}
@@ -130,14 +133,16 @@ class TrailBuilder:
         ]
 
     def claim(self, claim_input: ClaimInput, hypotheses: Sequence[Claim]) -> Claim:
-        against = [index for name in claim_input.contradicting_nodes for index in self.add_named(name)]
-        support = [index for name in claim_input.supporting_nodes for index in self.add_named(name)]
+        contradicting = [index for name in claim_input.contradicting_nodes for index in self.add_named(name)]
+        supporting = [index for name in claim_input.supporting_nodes for index in self.add_named(name)]
         if not claim_input.supporting_nodes:
             with suppress(UsageError):
-                support = [index for index in self._add_mentioned(claim_input.statement) if index not in against]
-        sources = [_hypothesis_index(reference, hypotheses) for reference in claim_input.from_hypotheses]
-        parts = (tuple(dict.fromkeys(indexes)) for indexes in (support, against, sources))
-        return Claim(require_text(claim_input.statement).strip(), claim_input.confidence, *parts)
+                supporting = [
+                    index for index in self._add_mentioned(claim_input.statement) if index not in contradicting
+                ]
+        from_hypotheses = [_hypothesis_index(reference, hypotheses) for reference in claim_input.from_hypotheses]
+        index_lists = (tuple(dict.fromkeys(indexes)) for indexes in (supporting, contradicting, from_hypotheses))
+        return Claim(require_text(claim_input.statement).strip(), claim_input.confidence, *index_lists)
 
     def build(
         self,
@@ -164,7 +169,10 @@ def _hypothesis_index(reference: int | str, hypotheses: Sequence[Claim]) -> int:
 
 
 def viewed_symbols(context: Context, session_id: str | None, label: str) -> list[tuple[str, str]]:
-    """Return the path and label of each symbol that a session looked at, since it last saved another trail."""
+    """Return the path and label of each symbol that a session looked at.
+
+    Symbols are left out if the session only saw them before it saved a trail with a label other than `label`.
+    """
     session = session_id or context.activity.current()
     events = read_events(context.activity, session, context.tenant) if session else []
     if session_id and not events:

@@ -1,6 +1,7 @@
 """Merges several trails into a new one, and finds where their claims conflict and their symbols connect.
 
-A trail is the saved record of an investigation: the symbols that it visited, and its claims about them.
+A trail is the saved record of an investigation: the symbols that it visited, and its claims about them. A claim is
+a hypothesis or a conclusion, and its evidence is the symbols that support or contradict it.
 """
 
 from __future__ import annotations
@@ -34,15 +35,16 @@ from graphmind.render.untrusted import one_line
 from graphmind.store.schema import RESOLVED, Edge
 
 # Two claims conflict if they say different things and at least this share of their evidence is the same.
-CONFLICT_SHARE = 0.3
-# Of two conflicting claims, the more confident one wins if its confidence is higher by at least this much.
-DECISIVE_LEAD = 0.2
-# The result lists at most this many conflicts and connections, since it has no further pages.
+_MIN_SHARED_EVIDENCE = 0.3
+# A claim wins a conflict if its confidence exceeds the other claim's by at least this much.
+_MIN_WINNING_MARGIN = 0.2
+# The result lists at most this many conflicts and connections, because a merge's result cannot be paged.
 _MAX_LISTED = 20
 
 
 class Connection(TypedDict):
-    type: str  # It is shared_node or bridge_edge.
+    # This is `shared_node` if both trails visited a symbol, or `bridge_edge` if one's symbol uses the other's.
+    type: str
     from_node: str
     to_node: str
 
@@ -54,7 +56,7 @@ class MergeResult(Paged):
     nodes_merged: int
     hypotheses_merged: int
     conflict_count: int
-    conflicts: list[dict[str, Any]]  # These are the first few, and `trail.resume` has them all.
+    conflicts: list[dict[str, Any]]  # These are the first few conflicts. `trail.resume` shows them all.
     connections_discovered: list[Connection]
 
 
@@ -72,7 +74,7 @@ def merge_text(result: MergeResult) -> list[str]:
 
 
 def merge_and_store(context: Context, names: Sequence[str], label: str, author: str | None) -> MergeResult:
-    """Merge the trails with these ids or labels, and store the result. Without a label, theirs are joined."""
+    """Merge the trails with these ids or labels, and store the result. An empty `label` joins the trails' labels."""
     records = list({record.id: record for record in (find_trail(context, name) for name in names)}.values())
     if len(records) < 2:
         raise UsageError("a merge needs two different trails")
@@ -95,9 +97,10 @@ def merge_and_store(context: Context, names: Sequence[str], label: str, author: 
 
 
 def combine_trails(label: str, sources: Sequence[LocatedTrail]) -> tuple[Trail, tuple[Anchor, ...]]:
-    """Return one trail with all the symbols and claims of several, and its anchors.
+    """Return one trail with all the symbols and claims of the source trails, and its anchors.
 
-    A symbol that two trails saw in different versions stays twice, since their claims rest on different code.
+    If two trails saw different versions of a symbol, both versions are kept, because the claims were about different
+    code.
     """
     anchors: dict[tuple[str, str, str], tuple[Anchor, Visit]] = {}
     hypotheses: list[Claim] = []
@@ -144,7 +147,7 @@ def _renumber(claim: Claim, symbols: Sequence[int], hypotheses: Sequence[int]) -
 
 
 def _add_claim(claims: list[Claim], new: Claim) -> int:
-    """Add a claim to a list, and return its index. An equal claim that is already there gains its evidence instead."""
+    """Add a claim to a list, and return its index. If the list has an equal claim, the two are merged."""
     for index, old in enumerate(claims):
         if claim_key(old) == claim_key(new):
             names = ("supporting", "contradicting", "from_hypotheses")
@@ -172,15 +175,17 @@ def _conflicts_between(
             opposed = left.symbols(first.supporting) & right.symbols(second.contradicting)
             opposed |= left.symbols(first.contradicting) & right.symbols(second.supporting)
             share = len(first_evidence & second_evidence) / max(len(first_evidence), len(second_evidence), 1)
-            if opposed or (share >= CONFLICT_SHARE and claim_key(first) != claim_key(second)):
-                lead = round(abs(first.confidence - second.confidence), 6)
+            if opposed or (share >= _MIN_SHARED_EVIDENCE and claim_key(first) != claim_key(second)):
+                margin = round(abs(first.confidence - second.confidence), 6)
                 stronger = max(first, second, key=lambda claim: claim.confidence)
-                winner = stronger.statement if lead >= DECISIVE_LEAD else None
-                yield Conflict(first.statement, second.statement, "resolved" if winner else "unresolved", winner, lead)
+                winner = stronger.statement if margin >= _MIN_WINNING_MARGIN else None
+                yield Conflict(
+                    first.statement, second.statement, "resolved" if winner else "unresolved", winner, margin
+                )
 
 
 def _find_connections(context: Context, sources: Sequence[LocatedTrail]) -> list[Connection]:
-    """Return the symbols that two trails both visited, and the uses that lead from one trail's symbol to another's."""
+    """Return the symbols that two trails both visited, and each use of one trail's symbol by another trail's symbol."""
     nodes = [{location.node.id: location.label for location in source.locations if location.node} for source in sources]
     labels = {id_: label for visited in nodes for id_, label in visited.items()}
     edges = context.graph.rows(Edge, "source", labels) if labels else []
@@ -190,7 +195,8 @@ def _find_connections(context: Context, sources: Sequence[LocatedTrail]) -> list
     connections: dict[tuple[str, str, str], None] = {}
     for left, right in combinations(nodes, 2):
         connections |= dict.fromkeys(("shared_node", labels[id_], labels[id_]) for id_ in left if id_ in right)
+        only_left, only_right = left.keys() - right.keys(), right.keys() - left.keys()
         for source, target in uses:
-            if {(id_ in left, id_ in right) for id_ in (source, target)} == {(True, False), (False, True)}:
+            if (source in only_left and target in only_right) or (source in only_right and target in only_left):
                 connections["bridge_edge", labels[source], labels[target]] = None
     return [Connection(type=type_, from_node=start, to_node=end) for type_, start, end in connections]

@@ -1,6 +1,6 @@
 """Defines a trail, which holds the symbols that an investigation visited and the claims that it made about them.
 
-The symbols are the record's anchors, and everything else refers to them by index.
+A trail is stored as a record. The symbols are that record's anchors, and claims refer to them by index.
 """
 
 from __future__ import annotations
@@ -31,6 +31,7 @@ class Visit(Struct, frozen=True, omit_defaults=True):
 class Claim(Struct, frozen=True, omit_defaults=True):
     statement: str
     confidence: float = 0.5
+    # These two hold the indexes of the symbols that are evidence for and against the claim.
     supporting: tuple[int, ...] = ()
     contradicting: tuple[int, ...] = ()
     from_hypotheses: tuple[int, ...] = ()
@@ -39,9 +40,9 @@ class Claim(Struct, frozen=True, omit_defaults=True):
 class Conflict(Struct, frozen=True):
     hypothesis_a: str
     hypothesis_b: str
-    resolution: str  # It is resolved or unresolved.
+    resolution: str  # This is `resolved` or `unresolved`.
     winner: str | None
-    score_delta: float
+    score_delta: float  # This is the difference between the two claims' confidences.
 
 
 class Trail(Struct, frozen=True):
@@ -50,14 +51,14 @@ class Trail(Struct, frozen=True):
     label: str
     summary: str = ""
     merged_into: str = ""
-    visits: tuple[Visit, ...] = ()  # There is one for each anchor.
+    visits: tuple[Visit, ...] = ()  # There is one visit for each of the record's anchors.
     hypotheses: tuple[Claim, ...] = ()
     conclusions: tuple[Claim, ...] = ()
     open_questions: tuple[str, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
 
     def rests_on(self, claim: Claim) -> list[int]:
-        """Return the indexes of a claim's evidence, including that of the hypotheses that it was drawn from."""
+        """Return the indexes of the symbols that are evidence for or against a claim or any hypothesis behind it."""
         evidence: list[int] = []
         for source in (claim, *(self.hypotheses[index] for index in claim.from_hypotheses)):
             evidence += (*source.supporting, *source.contradicting)
@@ -72,7 +73,7 @@ class Trail(Struct, frozen=True):
 
 
 def read_trail(record: Record) -> Trail:
-    """Return a record's trail. Raise a `UsageError` if it is inconsistent, as an import that was edited may be."""
+    """Return a record's trail. Raise a `UsageError` if it is malformed, which can happen after an import."""
     try:
         trail = msgspec.convert(record.fields, Trail)
     except msgspec.ValidationError as error:
@@ -110,7 +111,7 @@ def current_trails(context: Context) -> list[Record]:
 
 
 def find_trail(context: Context, name: str) -> Record:
-    """Return the trail with this id, or else the latest with this label. An empty name means the latest of all."""
+    """Return the trail with this id, or else the latest trail with this label. An empty name means the latest trail."""
     if (record := context.store.find(context.tenant, name)) is not None:
         return context.store.require(context.tenant, record.id, TRAIL)
     for record in current_trails(context):

@@ -59,12 +59,12 @@ def field_values(fields: Mapping[str, Any], name: str) -> list[Any]:
 
 
 def prose_fields(fields: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
-    """Yield each piece of prose in an artifact, after the name of its field."""
+    """Yield the field name and the text of each piece of prose in an artifact."""
     return ((name, str(value)) for name in _PROSE_LABELS for value in field_values(fields, name))
 
 
 def artifact_text(kind: str, fields: Mapping[str, Any]) -> str:
-    """Return an artifact's text. Its first line makes sense alone, since only that is shown beside the code."""
+    """Return an artifact's text. The first line must make sense alone, because only that line is shown beside code."""
     title, headline_fields = _title(kind, fields)
     values = {name: [_value_text(name, value) for value in field_values(fields, name)] for name in _LABELS}
     if values["metric_name"] and values["metric_value"]:
@@ -79,18 +79,18 @@ def artifact_text(kind: str, fields: Mapping[str, Any]) -> str:
 
 
 def _title(kind: str, fields: Mapping[str, Any]) -> tuple[str, tuple[str, ...]]:
-    """Return how the first line starts, and the fields that may finish it, in order of preference."""
+    """Return the title that starts an artifact's first line, and the fields that may follow the title, best first."""
     verdict = {True: ", supports", False: ", refutes", None: ""}[fields.get("supports_claim")]
-    run = ("command", "tool_name", "summary")
+    run_fields = ("command", "tool_name", "summary")
     match kind:
         case tasks.START:
             return "Task", ("goal", "summary")
         case tasks.FINISH:
             return f"Task {fields.get('status', 'finished')}", ("goal", "summary")
         case tasks.RUN_START:
-            return "Run started", run
+            return "Run started", run_fields
         case tasks.RUN_FINISH:
-            return f"Run {fields.get('status', 'finished')}", (*run, "notes")
+            return f"Run {fields.get('status', 'finished')}", (*run_fields, "notes")
         case tasks.EVIDENCE:
             return f"Evidence ({fields.get('evidence_kind', 'other')}{verdict})", ("summary", "metric_name")
         case tasks.DECISION:

@@ -1,6 +1,6 @@
-"""Checks a claim against the artifacts (the recorded steps of tasks), and reports which speak for and against it.
+"""Checks a claim against the artifacts (the recorded steps of tasks), and reports which support or contradict it.
 
-It can also consult the project's digest, which is a computed summary of the artifacts.
+The check can also consult the project's digest, which is a computed summary of the artifacts.
 """
 
 from __future__ import annotations
@@ -24,22 +24,22 @@ from graphmind.memory.views.tasks import UNLIMITED, entry_view
 from graphmind.render.budget import as_json, tokens_in
 from graphmind.render.untrusted import one_line
 
-# This is the confidence of each status when every word of the claim matches. Fewer words lower it in proportion.
+# This is the confidence of each status when every word of the claim matches. A partial match lowers it in proportion.
+# `canonically_grounded` means that unverified artifacts agree, and `digest_only` that only the digest matches.
 _MAX_CONFIDENCE = {VERIFIED: 0.95, "canonically_grounded": 0.75, "conflicted": 0.35, "digest_only": 0.25}
-_SIDES = ("supporting_artifacts", "conflicting_artifacts")
-# This many tokens are reserved for the paging fields and the record's id, which are added after a result is fitted.
+_ARTIFACT_LISTS = ("supporting_artifacts", "conflicting_artifacts")
+# This many tokens are reserved for the paging fields and the record's id, which are added to the result later.
 _RESERVED_TOKENS = 25
-
-
-# No listed artifact takes fewer tokens than this, which bounds how many are worth trying to fit.
+# Every listed artifact takes at least this many tokens, which limits how many artifacts can fit in a budget.
 _MIN_ENTRY_TOKENS = 40
+
 UNGROUNDED = "insufficient_grounding"
 
 
 def find_candidates(
     context: Context, digests: Digests, task_id: str | None, thread_id: str | None, artifact_ids: Sequence[str]
 ) -> list[Record]:
-    """Return the artifacts to check a claim against. Each argument that is given narrows them."""
+    """Return the artifacts to check a claim against, filtered by task, thread and ids where those are given."""
     task_id = require_task(context.store, context.tenant, task_id).id if task_id else None
     wanted_ids = {require_artifact(context, id_).id for id_ in artifact_ids}
     return [
@@ -73,31 +73,32 @@ class ClaimCheck:
                     self.status, self._overlap = "digest_only", overlap
 
     def result(self, limit: int, max_tokens: int | None, remarks: Sequence[str] = ()) -> dict[str, Any]:
-        """Return the answer, with up to `limit` artifacts on each side. With None for `max_tokens`, nothing is cut.
+        """Return the answer, with up to `limit` supporting and `limit` conflicting artifacts.
 
-        The operation may write, so its answer has no further pages and must fit the budget by itself.
+        The operation may write to the memory, so it cannot be repeated for a next page. The answer is therefore cut to
+        fit `max_tokens`, unless that is None.
         """
         remarks = [*self._warnings(limit), *remarks]
         if max_tokens is None:
             return self._build(len(self._matches), UNLIMITED, remarks)
-        room = max_tokens - _RESERVED_TOKENS
-        count = min(len(self._matches), limit, room // _MIN_ENTRY_TOKENS + 1)
+        budget = max_tokens - _RESERVED_TOKENS
+        count = min(len(self._matches), limit, budget // _MIN_ENTRY_TOKENS + 1)
         while True:
             result = self._build(count, COMPACT_WIDTH, remarks)
             needed = tokens_in(as_json(result))
-            if needed <= room:
+            if needed <= budget:
                 return result
             if count <= 0:
                 raise UsageError(f"max_tokens is too small for this answer, which needs {needed + _RESERVED_TOKENS}")
-            count = min(count - 1, max(0, count * room // needed + 1))
+            count = min(count - 1, max(0, count * budget // needed + 1))
 
     def record(self, result: Mapping[str, Any], options: StepOptions, task_id: str | None) -> Record:
-        """Store the outcome as an artifact, which verifies nothing."""
+        """Store the outcome as an artifact. That artifact never counts as a verification of the claim."""
         fields = {
             "summary": f"{self.status}: {self._claim.strip()}",
             "artifact_role": "claim_grounding",
             "verification_status": self.status,
-            "related_artifact_ids": [entry["artifact_id"] for side in _SIDES for entry in result[side]],
+            "related_artifact_ids": [entry["artifact_id"] for side in _ARTIFACT_LISTS for entry in result[side]],
             "task_id": task_id,
         }
         fields = {name: value for name, value in fields.items() if value}
@@ -119,7 +120,7 @@ class ClaimCheck:
             "confidence": round(_MAX_CONFIDENCE.get(self.status, 0) * self._overlap, 2),
         }
         left_out = 0
-        for key, supports in zip(_SIDES, (True, False), strict=True):
+        for key, supports in zip(_ARTIFACT_LISTS, (True, False), strict=True):
             side = [match for match in self._matches if match.supports is supports]
             result[key] = [
                 entry_view(self._context, self._trust, match.artifact, match.statement, width) for match in side[:count]
@@ -132,10 +133,10 @@ class ClaimCheck:
 
 
 def _status(matches: list[ClaimMatch], trust: Trust) -> tuple[str, float]:
-    """Return a claim's status, and the word overlap of the match that decides it.
+    """Return a claim's status, and the word overlap of the match that decides the status.
 
-    The claim is verified only if it says the same as an artifact that has been verified. Matching the text of a
-    verification itself is not enough.
+    The claim is verified only if it says the same as an artifact that another agent has verified. It is not enough for
+    the claim to match the text of a verification.
     """
     if not matches:
         return UNGROUNDED, 0

@@ -1,7 +1,8 @@
 """Computes digests, which are summaries of many artifacts (the recorded steps of tasks).
 
 A digest is computed each time it is asked for, so it cannot be stale or forged. Its id says how to compute it:
-`digest:ROLE`, followed by `:PROJECT`, or by `:TASK` for a task's digest.
+`digest:ROLE`, followed by `:PROJECT`, or by `:TASK` for a task's digest. The role is the kind of digest, and is one of
+`ROLES`. A library is a digest that lists all records of one sort, such as all failures.
 """
 
 from __future__ import annotations
@@ -60,18 +61,17 @@ class Digests:
         return [task for task in tasks.tasks_of(self._store, self._tenant) if self._project in (None, task.project)]
 
     def entries(self, role: str, *, notes: bool = False) -> list[LibraryEntry]:
-        """Return the entries of one library, which is a list such as that of all failures.
-
-        With `notes`, the library draws on notes and facts as well as artifacts.
-        """
+        """Return the entries of one library. With `notes`, notes and facts are included as well as artifacts."""
         return LIBRARIES[role]([record for record in self.records if notes or record.kind == ARTIFACT], self.trust)
 
     def library(self, role: str) -> Record:
+        """Return the digest of one library."""
         entries = self.entries(role)
         summary = f"{role.replace('_', ' ').capitalize()}: {pluralize(len(entries), 'item')}"
         return self._digest(role, summary, [(entry.record, entry.summary) for entry in entries])
 
     def brief(self) -> Record:
+        """Return the project's brief, a digest of its open tasks, decisions and failures."""
         open_tasks = [task for task in self.tasks if task.is_open]
         decisions, failures = (self.entries(role, notes=True) for role in (DECISIONS, FAILURES))
         decisions = [entry for entry in decisions if entry.details["explicit"]]
@@ -84,6 +84,7 @@ class Digests:
         return self._digest(BRIEF, ", ".join(pluralize(count, noun) for noun, count in counts.items()), lines)
 
     def resume(self, task: Task) -> Record:
+        """Return a task's digest, which lists its steps, the newest first."""
         lines = [(step, step.headline) for step in reversed(task.current_steps)]
         return self._digest(RESUME, f"{task.status}: {task.goal}", lines, task)
 
@@ -117,7 +118,7 @@ class Digests:
 
 
 def find_digest(store: RecordStore, tenant: str, id_: str) -> Record | None:
-    """Compute the digest that an id names. Return None if the id is not a digest's."""
+    """Compute and return the digest that an id names, or None if the id names no digest."""
     role, _, scope = id_.strip().removeprefix(DIGEST_PREFIX).partition(":")
     if not id_.strip().startswith(DIGEST_PREFIX) or role not in ROLES:
         return None

@@ -1,6 +1,6 @@
-"""Finds the artifacts (the recorded steps of tasks) that speak for or against a claim.
+"""Finds the artifacts (the recorded steps of tasks) that support or contradict a claim.
 
-It only compares words, so it proves nothing.
+Only words are compared, so a match is no proof.
 """
 
 from __future__ import annotations
@@ -15,14 +15,17 @@ from graphmind.memory.tasks.artifacts import prose_fields
 from graphmind.memory.tasks.trust import Trust
 from graphmind.retrieval.tokenize import STOP_WORDS, stems, words_in
 
-# A statement is about a claim if it has the first share of the claim's words. With the second share it says the same.
-MIN_RELATED_OVERLAP, MIN_SAME_OVERLAP = 0.5, 0.8
+# A statement is related to a claim if it contains at least this share of the claim's words.
+MIN_RELATED_OVERLAP = 0.5
+# A statement counts as saying the same as a claim if it contains at least this share of the claim's words.
+MIN_SAME_OVERLAP = 0.8
 
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|cannot|\w+n['’]t)\b")
 _NUMBER = re.compile(r"\b[0-9]+(?:\.[0-9]+)*")
 _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n")
-# Only these fields state facts. Goals, questions and follow-ups assert nothing.
+# These fields state what is true. Goals, questions and follow-ups assert nothing, so they are not read.
 _ASSERTING_FIELDS = {"summary", "why_chosen", "method_summary", "what_worked", "validation", "notes"}
+# These fields state what failed or was not chosen.
 _DENYING_FIELDS = {"what_failed", "failed_attempts", "alternatives"}
 _FAILURE_WORD = re.compile(r"(?i)\b(?:fail|broke|break|crash)")
 
@@ -54,28 +57,28 @@ def match_claim(claim: str, artifacts: Iterable[Record], trust: Trust) -> list[C
 
 
 def closest_line(claim: str, lines: Iterable[str]) -> tuple[str, float] | None:
-    """Return the line that is closest to a claim and its share of the claim's words, or None if no line is close."""
+    """Return the line closest to a claim and the share of the claim's words in it, or None if no line is close."""
     claim_terms = _terms(claim)
     shares = ((line, len(claim_terms & _terms(line)) / max(len(claim_terms), 1)) for line in lines)
     return max((pair for pair in shares if pair[1] >= MIN_RELATED_OVERLAP), key=lambda pair: pair[1], default=None)
 
 
 def _statements(artifact: Record) -> Iterator[tuple[str, str]]:
-    """Yield each sentence in which an artifact states a fact, after the name of its field."""
+    """Yield the field name and the text of each sentence in which an artifact states a fact."""
     for name, text in prose_fields(artifact.fields):
         if (name in _ASSERTING_FIELDS or name in _DENYING_FIELDS) and tasks.role_of(artifact) != tasks.START:
             yield from ((name, sentence) for sentence in _SENTENCE_END.split(text))
 
 
 def _agrees(claim: str, statement: str, field: str, supports_claim: bool | None) -> bool:
-    """Return whether a statement has the same numbers as a claim, and affirms or denies as the claim does."""
-    claimed, stated = set(_NUMBER.findall(claim)), set(_NUMBER.findall(statement))
-    if claimed - stated and stated - claimed:
+    """Return whether a statement agrees with a claim: no numbers conflict, and both affirm or both deny."""
+    claim_numbers, statement_numbers = set(_NUMBER.findall(claim)), set(_NUMBER.findall(statement))
+    if claim_numbers - statement_numbers and statement_numbers - claim_numbers:
         return False
-    negated = bool(_NEGATION.search(claim))
+    claim_is_negated = bool(_NEGATION.search(claim))
     if field in _DENYING_FIELDS or supports_claim is False:
-        return negated or bool(_FAILURE_WORD.search(claim))
-    return negated == bool(_NEGATION.search(statement))
+        return claim_is_negated or bool(_FAILURE_WORD.search(claim))
+    return claim_is_negated == bool(_NEGATION.search(statement))
 
 
 def _terms(text: str) -> set[str]:

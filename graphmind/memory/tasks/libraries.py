@@ -17,11 +17,11 @@ from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.text.wording import canonical
 from graphmind.render.untrusted import one_line
 
-# A highlight's score adds up these weights, so that a checked lesson that many tasks repeat comes first.
+# A highlight's score adds up these weights. A lesson ranks highest if it was validated and many tasks repeat it.
 _CATEGORY_SCORES = {"decision": 2.6, "tactic": 2.3, "warning": 1.7}
 _TRUST_SCORES = {"verified": 1.6, "canonical": 1.0, "summarized": 0.4, "raw": 0.0}
-_VALIDATED, _PER_TASK, _PER_PROJECT, _PER_ARTIFACT = 1.1, 0.8, 1.0, 0.4
-# This is the highest score possible. A highlight's confidence is its share of it.
+_VALIDATED_SCORE, _PER_TASK, _PER_PROJECT, _PER_ARTIFACT = 1.1, 0.8, 1.0, 0.4
+# This is the highest score possible. A highlight's confidence is its score divided by this.
 _MAX_SCORE = 12.3
 
 
@@ -40,7 +40,7 @@ def failures(records: Sequence[Record], trust: Trust) -> list[LibraryEntry]:
 
 
 def decisions(records: Sequence[Record], trust: Trust) -> list[LibraryEntry]:
-    """Return the recorded decisions, and then those that finishes, reviews and verifications imply."""
+    """Return the explicit decisions, followed by decisions implied by a task's finish, a review or a verification."""
     explicit = [
         LibraryEntry(record, line, {"explicit": True}) for record in records if (line := tasks.decision_summary(record))
     ]
@@ -83,18 +83,16 @@ def highlights(records: Sequence[Record], trust: Trust) -> list[LibraryEntry]:
     entries = []
     for (category, _), group in groups.items():
         sources = [record for record, _ in group]
-        task_count, validated = (
-            len(set(map(task_id_of, sources))),
-            any("validation" in source.fields for source in sources),
-        )
-        # A warning that came up once, and that nobody checked, is only a failure.
+        task_count = len(set(map(task_id_of, sources)))
+        validated = any("validation" in source.fields for source in sources)
+        # A failure becomes a highlight only if it recurred or was validated.
         if category == "warning" and len(sources) < 2 and not validated:
             continue
         best, line = max(group, key=lambda pair: _TRUST_SCORES[trust.promotion(pair[0])])
         score = (
             _CATEGORY_SCORES[category]
             + _TRUST_SCORES[trust.promotion(best)]
-            + _VALIDATED * validated
+            + _VALIDATED_SCORE * validated
             + _PER_TASK * min(task_count, 3)
             + _PER_PROJECT * min(len({source.project for source in sources}), 3)
             + _PER_ARTIFACT * min(len(sources), 4)

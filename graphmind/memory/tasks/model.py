@@ -29,7 +29,7 @@ DIGEST: Final = "digest"
 IN_PROGRESS: Final = "in_progress"
 FAILURE_FIELDS: Final = ("failed_attempts", "what_failed", "blockers")
 
-# A status may be any word. graphmind gives a meaning only to these.
+# A status may be any word, but only these words mean that a task is open or has failed.
 _OPEN_STATUSES = {IN_PROGRESS, "open", "active", "pending", "blocked", "paused"}
 _FAILED_STATUSES = {
     "failed",
@@ -49,7 +49,7 @@ _FAILURE_TAGS = {"failure", "pitfall", "kind:failure", "kind:pitfall"}
 
 @dataclass(frozen=True)
 class Task:
-    """Holds a task's artifacts, the oldest first. There is at least one, and superseded ones are included."""
+    """Holds a task's artifacts, the oldest first. The list is never empty, and includes superseded artifacts."""
 
     id: str
     artifacts: list[Record]
@@ -80,7 +80,7 @@ class Task:
 
     @property
     def next_step(self) -> str:
-        """Return the latest next step, or an empty string if the task has been finished since."""
+        """Return the next step that was recorded last, or an empty string if the task was finished after that."""
         for step in reversed(self.current_steps):
             if step.type == FINISH or "next_step" in step.fields:
                 return one_line(step.fields.get("next_step", ""))
@@ -114,12 +114,12 @@ def role_of(record: Record) -> str:
 
 
 def is_claim_check(record: Record) -> bool:
-    """Return whether a record is the stored outcome of `artifact.find_related`, which only repeats the claim."""
+    """Return whether a record is the stored outcome of checking a claim with `artifact.find_related`."""
     return record.fields.get("artifact_role") == "claim_grounding"
 
 
 def find_task(store: RecordStore, tenant: str, id_: str) -> Task | None:
-    """Return the task with this id or with an artifact of this id, if there is one. The end of an id is enough."""
+    """Return the task that has this id, or that has an artifact with this id, or None. A short id is accepted."""
     artifacts = artifacts_of(store, tenant)
 
     def task_with_id(task_id: str) -> Task | None:
@@ -137,7 +137,8 @@ def tasks_of(store: RecordStore, tenant: str) -> list[Task]:
     steps: dict[str, list[Record]] = {}
     for artifact in artifacts_of(store, tenant):
         id_ = task_id_of(artifact)
-        # The task is moved to the end, so that the order holds within one millisecond too.
+        # Each step moves its task to the end of the dict. This orders the tasks correctly even if their times are
+        # equal.
         steps[id_] = steps.pop(id_, [])
         steps[id_].append(artifact)
     tasks = (Task(id_, artifacts) for id_, artifacts in reversed(steps.items()))

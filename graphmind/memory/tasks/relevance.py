@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 def sort_by_relevance(items: Sequence[T], text: Callable[[T], str], query: str) -> tuple[list[T], int]:
-    """Return the items with the matching ones first, and how many match. The others keep their order."""
+    """Return the items with the best matches first, and the number that match. Equal items keep their order."""
     if not query.strip() or not items:
         return list(items), 0
     from graphmind.retrieval.relevance import text_relevance

@@ -29,7 +29,7 @@ from graphmind.render.budget import Items
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
-# Only this many of the latest runs are shown, since earlier ones are usually attempts at the same thing.
+# Only this many of the latest runs are shown, because earlier runs are usually attempts at the same thing.
 _MAX_RUNS = 5
 # These fields are gathered from all of a task's steps, and shown with these labels.
 _LABELS = {
@@ -82,15 +82,19 @@ def task_to_resume(context: Context, digests: Digests, task_id: str | None) -> T
 def resume_task(
     context: Context, digests: Digests, task: Task, query: str, limit: int, width: int
 ) -> Items[ResumeResult]:
-    """Return the state of a task. `limit` bounds each of its lists, and `width` each text."""
+    """Return the state of a task. Each list has at most `limit` items, and each text at most `width` characters."""
     steps, digest = task.current_steps[::-1], digests.resume(task)
     values = {name: distinct_values(steps, name) for name in _LABELS}
     values["what_failed"] = distinct_values(steps, "what_failed", "failed_attempts")
     values = {name: sort_by_relevance(lines, str, query)[0][:limit] for name, lines in values.items()}
     decisions = [(step, line) for step in steps if (line := tasks.decision_summary(step))][:limit]
-    ended = {step.fields.get("run_id") for step in steps}
-    runs = [step for step in steps if step.type in (tasks.RUN_START, tasks.RUN_FINISH) and step.id not in ended]
-    runs, changed, summary = runs[:_MAX_RUNS], _changed_code(context, steps)[:limit], _latest_summary(steps)
+    # A finished run is shown by its finish step alone.
+    finished_run_ids = {step.fields.get("run_id") for step in steps}
+    runs = [
+        step for step in steps if step.type in (tasks.RUN_START, tasks.RUN_FINISH) and step.id not in finished_run_ids
+    ]
+    runs = runs[:_MAX_RUNS]
+    changed, summary = _changed_code(context, steps)[:limit], _latest_summary(steps)
 
     def build(start: int, stop: int, width: int) -> ResumeResult:
         """Build a page, which holds the items from `start` to `stop` of every list."""
@@ -127,7 +131,7 @@ def resume_text(result: ResumeResult) -> list[str]:
 
 
 def _latest_summary(steps: Sequence[Record]) -> str:
-    """Return the summary of the latest progress, evidence or finish. Decisions and replies are about other things."""
+    """Return the summary of the latest progress, evidence or finish step. Only those describe the task's state."""
     reports = (step for step in steps if tasks.role_of(step) in (tasks.PROGRESS, tasks.FINISH, tasks.EVIDENCE))
     return next((str(step.fields["summary"]) for step in reports if "summary" in step.fields), "")
 

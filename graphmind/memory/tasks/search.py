@@ -22,7 +22,8 @@ from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
-# These filters look into a list of references. Each maps to the key that it reads in a reference.
+# These fields hold lists of references. For each field, this maps a filter's name to the key that the filter reads in a
+# reference. For example, the filter `dataset_name` reads `name` in each item of `dataset_refs`.
 _REFERENCE_FILTERS = {
     "dataset_refs": {"dataset_name": "name", "dataset_version": "version"},
     "entity_refs": {"entity_name": "name", "entity_type": "entity_type"},
@@ -37,7 +38,7 @@ class ArtifactHits(Paged):
 
 @dataclass(frozen=True, kw_only=True)
 class HitFormat:
-    """Says how search hits are shown. `artifact.search` and `task.search` differ only in two keys."""
+    """Says how search hits are shown. `artifact.search` and `task.search` differ only in `id_key` and `text_key`."""
 
     id_key: str
     text_key: str
@@ -72,7 +73,7 @@ def find_thread(context: Context, thread_id: str | None, artifact_id: str | None
 
 
 def artifact_filter(context: Context, filters: Mapping[str, str], visibility: Visibility) -> Callable[[Record], bool]:
-    """Return a test for the visible artifacts whose fields have these values. Short ids are accepted."""
+    """Return a predicate that accepts the visible artifacts whose fields have these values. Ids may be short."""
     wanted, now = dict(filters), now_ms()
     for name in wanted.keys() & {"task_id", "thread_id", "reply_to_artifact_id"}:
         if named := context.store.find(context.tenant, wanted[name]):
@@ -147,12 +148,14 @@ def _normalize(name: str, value: str) -> str:
 def _matches(record: Record, wanted: dict[str, str]) -> bool:
     """Return whether an artifact has the wanted values.
 
-    A name and its version or type must be in the same reference.
+    Filters on a list of references, such as `dataset_name` and `dataset_version`, must all match the same reference.
     """
     fields: dict[str, Any] = {**record.fields, "artifact_kind": record.type, "project_id": record.project}
-    in_references = {name for names in _REFERENCE_FILTERS.values() for name in names}
+    reference_filter_names = {name for names in _REFERENCE_FILTERS.values() for name in names}
     if any(
-        _normalize(name, fields.get(name, "")) != value for name, value in wanted.items() if name not in in_references
+        _normalize(name, fields.get(name, "")) != value
+        for name, value in wanted.items()
+        if name not in reference_filter_names
     ):
         return False
     for field, names in _REFERENCE_FILTERS.items():

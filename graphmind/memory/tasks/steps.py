@@ -23,10 +23,10 @@ from graphmind.memory.tasks.trust import VERIFIED, Trust
 from graphmind.memory.views.records import AnchorView, anchor_text, anchor_views
 from graphmind.render.budget import Paged, as_json
 
-# A field may nest this deep, which is ample for settings and metrics and keeps every reader's recursion short.
+# A field may nest this deep. That is ample for settings and metrics, and is safe for code that reads it recursively.
 MAX_DEPTH = 32
-# For each type of step, a repeat is not a retry if a step of one of the listed types came in between. The repeat is
-# then a second run, a reopened task or a change of mind.
+# Two identical steps are normally taken as one step and its retry. They are separate steps if a step of one of the
+# types listed here came between them. For example, a run that is started again after it finished is a second run.
 _NOT_A_RETRY_AFTER = {
     tasks.START: (tasks.FINISH,),
     tasks.PROGRESS: (tasks.PROGRESS, tasks.FINISH),
@@ -42,7 +42,8 @@ _NOT_A_RETRY_AFTER = {
 class StepResult(Paged):
     task_id: str
     artifact_id: str
-    projection_chunk_ids: list[str]  # An artifact is searched directly, so this holds its own id.
+    # Artifacts are not copied into chunks for search, so this holds just the artifact's id.
+    projection_chunk_ids: list[str]
     artifact_kind: str
     status: NotRequired[str]
     trust_tier: str
@@ -76,7 +77,7 @@ def validate_fields(arguments: Mapping[str, Any], required: Iterable[str]) -> di
         if name not in fields:
             raise UsageError(f"{name} is blank")
     for name, value in fields.items():
-        if _is_deeper(value, MAX_DEPTH):
+        if _nests_deeper_than(value, MAX_DEPTH):
             raise UsageError(f"{name} is nested more than {MAX_DEPTH} deep")
     if len(as_json(fields)) > MAX_ARTIFACT_CHARS:
         raise UsageError(f"an artifact may have {MAX_ARTIFACT_CHARS:,} characters; `memory ingest` stores longer texts")
@@ -116,7 +117,7 @@ def store_step(
     inherited_project = _resolve_ids(context, fields, id_, parent, may_create_task=may_create_task)
     if revised:
         fields["revises"] = tasks.role_of(revised)
-    # Only a declared author becomes the agent's id. The audit log's default author does not.
+    # `agent_id` is set only if the caller or the environment names an author. The default author is not used.
     if agent := (options.author or os.environ.get("GRAPHMIND_AUTHOR", "")).strip():
         fields["agent_id"] = agent
     if session := fields.get("session_id") or context.activity.current():
@@ -186,20 +187,20 @@ def _trimmed(value: Any) -> Any:
     return value.strip() if isinstance(value, str) else value
 
 
-def _is_deeper(value: Any, depth: int) -> bool:
+def _nests_deeper_than(value: Any, depth: int) -> bool:
     if depth < 0:
         return True
     if isinstance(value, dict):
         value = list(value.values())
-    return isinstance(value, list) and any(_is_deeper(child, depth - 1) for child in value)
+    return isinstance(value, list) and any(_nests_deeper_than(child, depth - 1) for child in value)
 
 
 def _find_retried_step(context: Context, transaction: Transaction, step: Record, *, has_session: bool) -> Record | None:
     """Return the earlier step that this one is a retry of, or None if this one is new."""
     opens_task = step.fields["task_id"] == step.id
-    generated = [name for name in ("task_id", "thread_id") if step.fields[name] == step.id]
+    generated_fields = [name for name in ("task_id", "thread_id") if step.fields[name] == step.id]
     recent = RecentWrites(context.store, transaction, ARTIFACT, {step.text})
-    while earlier := recent.take(step, ignoring=generated if has_session else [*generated, "session_id"]):
+    while earlier := recent.take(step, ignoring=generated_fields if has_session else [*generated_fields, "session_id"]):
         if opens_task and task_id_of(earlier) != earlier.id:
             continue
         steps = require_task(context.store, context.tenant, earlier.id).artifacts
@@ -210,7 +211,7 @@ def _find_retried_step(context: Context, transaction: Transaction, step: Record,
 
 
 def _require_not_superseded(context: Context, revised: Record) -> Record:
-    """Return an artifact's latest version. A second revision is refused, since the two might disagree."""
+    """Return an artifact's latest version. Raise if it was already revised, because two revisions might disagree."""
     latest = context.store.require(context.tenant, revised.id)
     if latest.status == "superseded":
         raise UsageError(f"{latest.id} has already been superseded; revise {latest.fields.get('superseded_by')}")
@@ -220,7 +221,10 @@ def _require_not_superseded(context: Context, revised: Record) -> Record:
 def _anchors(
     context: Context, options: StepOptions, fields: Mapping[str, Any], revised: Record | None
 ) -> tuple[Anchor, ...]:
-    """Return a step's anchors. Only its prose is searched for symbols, since commands and data name many by chance."""
+    """Return a step's anchors.
+
+    Only the step's prose is searched for symbols, because commands and data often contain symbols' names by chance.
+    """
     prose = "\n".join(text for _, text in prose_fields(fields))
     anchors = anchors_for(context, prose, options.symbols, recognise=not options.explicit_only)
     inherited = renewed_anchors(context, revised) if revised and not options.symbols else []
@@ -230,7 +234,10 @@ def _anchors(
 def _resolve_ids(
     context: Context, fields: dict[str, Any], id_: str, parent: Record | None, *, may_create_task: bool
 ) -> str:
-    """Replace the short ids in `fields` with whole ones, add the task and thread, and return the inherited project."""
+    """Replace the short ids in `fields` with whole ids, and fill in the task and thread.
+
+    Return the project that the step inherits from its task, its parent or the context.
+    """
     if reserved := [
         name for name in ("task_id", "thread_id") if fields.get(name, "").lower().startswith(DIGEST_PREFIX)
     ]:
@@ -258,9 +265,9 @@ def _resolve_ids(
 
 
 def _find_open_run(artifacts: list[Record], fields: dict[str, Any]) -> Record | None:
-    """Return the unfinished run that matches the fields. If several differ, return None rather than guess."""
-    ended = {step.fields.get("run_id") for step in artifacts}
-    runs = [step for step in artifacts if step.type == tasks.RUN_START and step.id not in ended]
+    """Return the latest unfinished run that matches the fields. Return None if the matches have different commands."""
+    finished_run_ids = {step.fields.get("run_id") for step in artifacts}
+    runs = [step for step in artifacts if step.type == tasks.RUN_START and step.id not in finished_run_ids]
     for name in fields.keys() & {"tool_name", "command"}:
         runs = [run for run in runs if run.fields.get(name, fields[name]) == fields[name]]
     commands = {(run.fields.get("tool_name"), run.fields.get("command")) for run in runs}
@@ -268,7 +275,7 @@ def _find_open_run(artifacts: list[Record], fields: dict[str, Any]) -> Record | 
 
 
 def _find_run_of_retry(artifacts: list[Record], fields: dict[str, Any]) -> Record | None:
-    """Return the run that an identical `run_finish` step has just ended, or None if this step is not such a retry."""
+    """If these fields repeat a `run_finish` step that was just stored, return that step's run, or else None."""
     last = next((step for step in reversed(artifacts) if step.type in (tasks.RUN_START, tasks.RUN_FINISH)), None)
     if last is None or last.type != tasks.RUN_FINISH or not is_recent(last, now_ms()):
         return None

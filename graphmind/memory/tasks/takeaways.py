@@ -1,6 +1,6 @@
-"""Ranks the takeaways, which are the records most worth reading before any work.
+"""Ranks the takeaways, which are the records most worth reading before starting work.
 
-Each takeaway also says why it was chosen or passed over.
+Each takeaway also records why it is displayed or left out.
 """
 
 from __future__ import annotations
@@ -28,7 +28,7 @@ CATEGORIES = (DECISIONS, FIXES, FAILURES, COMMANDS, FOLLOW_UPS, EVIDENCE, OTHER)
 _KIND_WEIGHTS = {"decision": 12, "finish": 10, "evidence": 8, "failure": 8, "run": 5, "progress": 3}
 _CONTEXT_WEIGHTS = {"ctx:file:": 5, "ctx:subsystem:": 4}
 _TYPE_WEIGHTS = {"decision": 10, "summary": 6, "research": 5, "trace": 3, "plan": 2}
-# An artifact is scored like a note with this tag and this type.
+# An artifact (a recorded step of a task) is scored like a note that has the tag and the type given here.
 _NOTE_EQUIVALENTS = {
     tasks.DECISION: ("kind:decision", "decision"),
     tasks.FINISH: ("kind:finish", "summary"),
@@ -37,27 +37,29 @@ _NOTE_EQUIVALENTS = {
     tasks.PROGRESS: ("kind:progress", "summary"),
     tasks.START: ("kind:progress", "plan"),
 }
+# A record scores higher if other records share its tags with these prefixes.
 _RECURRING_TAG_PREFIXES = ("kind:", "ctx:", "priority:", "importance:")
 # This tag marks a lesson, which is one record that merges several similar notes.
-_LESSON = "kind:consolidated"
-# Another tenant's lesson is offered only if it has at least this priority. A lesson needs evidence to reach it.
-_SHARED_PRIORITY = 8
+_LESSON_TAG = "kind:consolidated"
+# Another tenant's lesson is offered only if it has at least this priority. A lesson gets it only with evidence.
+_MIN_SHARED_PRIORITY = 8
 # A record that has not changed for this long loses a little of its score.
-_OLD_MS = 30 * 86_400_000
+_STALE_AFTER_MS = 30 * 86_400_000
+# A note may have a line that tells an agent what to do, which starts with "Agent action:".
 _ACTION = re.compile(r"(?i)\bagent action:[^\n]*")
 # A takeaway is cut to this many characters, so that a dozen fit in the default budget.
-_WIDTH = 320
+_MAX_TEXT_CHARS = 320
 
 
 @dataclass
 class Takeaway:
     record: Record
-    scope: str
+    scope: str  # This is `PROJECT`, `TENANT` or `CROSS_TENANT`.
     category: str
     text: str
     sources: list[str]  # These name the lists that hold the record, such as the list of all failures.
-    components: dict[str, float]
-    decision: str = ""  # This is `displayed`, or the reason why it is not.
+    components: dict[str, float]  # These parts add up to the score.
+    decision: str = ""  # This is `displayed`, or the reason why the takeaway is not displayed.
 
     @property
     def score(self) -> float:
@@ -75,7 +77,7 @@ def rank_takeaways(store: RecordStore, tenant: str, project: str, limits: dict[s
         for entry in digests.entries(role, notes=True):
             sources[entry.record.id].setdefault(role, entry.details.get("score", 0))
     tag_counts = Counter(tag for record in records for tag in _tags(record) if tag.startswith(_RECURRING_TAG_PREFIXES))
-    # An open task is shown once, as its start together with its next step.
+    # An open task gives one takeaway, which is attached to its start artifact and shows its goal and next step.
     open_tasks = {start.id: task for task in digests.tasks if task.is_open and (start := task.latest(tasks.START))}
 
     def candidate(record: Record) -> Takeaway:
@@ -92,7 +94,7 @@ def rank_takeaways(store: RecordStore, tenant: str, project: str, limits: dict[s
         components["verification"] = 15 if verdicts.supporting else 0
         if verdicts.refuting:
             components["verification"] = -15
-        return Takeaway(record, scope, category, one_line(text, _WIDTH), list(sources[record.id]), components)
+        return Takeaway(record, scope, category, one_line(text, _MAX_TEXT_CHARS), list(sources[record.id]), components)
 
     ranked = sorted(map(candidate, records), key=lambda takeaway: -takeaway.score)
     displayed_texts, displayed = set(), Counter[str]()
@@ -117,12 +119,12 @@ def _other_tenants_lessons(store: RecordStore, tenant: str, now: int) -> list[Re
         if record.tenant != tenant and record.kind == CHUNK and record.is_current(now)
     )
     return tasks.newest_first(
-        record for record in others if _LESSON in _tags(record) and priority_of(record.tags) >= _SHARED_PRIORITY
+        record for record in others if _LESSON_TAG in _tags(record) and priority_of(record.tags) >= _MIN_SHARED_PRIORITY
     )
 
 
 def _tags(record: Record) -> set[str]:
-    """Return a record's tags in lower case. An artifact also gets those that an equivalent note would have."""
+    """Return a record's tags in lower case. An artifact also gets the tags that an equivalent note would have."""
     tags = {tag.casefold() for tag in record.tags}
     if record.kind == ARTIFACT:
         if equivalent := _NOTE_EQUIVALENTS.get(tasks.role_of(record)):
@@ -137,18 +139,21 @@ def _score_components(
 ) -> dict[str, float]:
     tags, priority = _tags(record), priority_of(record.tags)
     type_ = _NOTE_EQUIVALENTS.get(tasks.role_of(record), ("", ""))[1] if record.kind == ARTIFACT else record.type
-    # Every fact has an importance, so it says less than a priority that somebody chose to give.
+    # A fact's importance weighs half as much as a priority tag, because every fact has an importance by default.
     importance = 5 * record.fields.get("importance", 0) if record.kind == FACT else 0
+    priority_score = 10 * priority if priority <= 10 else min(priority, 100)
+    # The keys appear in answers. `multi_query` rewards a record that is in several lists, such as decisions and
+    # evidence. `search_score` is its score as a highlight, and `library_bonus` rewards a lesson.
     return {
-        "explicit": max(10 * priority if priority <= 10 else min(priority, 100), importance),
+        "explicit": max(priority_score, importance),
         "kind_weight": sum(weight for kind, weight in _KIND_WEIGHTS.items() if f"kind:{kind}" in tags)
         + sum(weight for start, weight in _CONTEXT_WEIGHTS.items() for tag in tags if tag.startswith(start)),
         "type_weight": _TYPE_WEIGHTS.get(type_, 0),
         "recurrence": sum(min(tag_counts[tag] - 1, 5) for tag in tags if tag.startswith(_RECURRING_TAG_PREFIXES)),
         "multi_query": 3 * max(len(sources) - 1, 0),
         "search_score": 2 * sources.get(HIGHLIGHTS, 0),
-        "library_bonus": 15 if _LESSON in tags else 0,
-        "staleness_penalty": -2 if now - record.updated_ms > _OLD_MS else 0,
+        "library_bonus": 15 if _LESSON_TAG in tags else 0,
+        "staleness_penalty": -2 if now - record.updated_ms > _STALE_AFTER_MS else 0,
     }
 
 
@@ -176,7 +181,7 @@ def _categorize_note(note: Record) -> tuple[str, str]:
     """Return a note's category and text. The category is empty for a routine note."""
     action = _ACTION.search(note.text)
     # The text before the "agent action" is shortened, so that the action itself is not cut off.
-    text = f"{one_line(note.text[: action.start()], _WIDTH // 2)} {action[0]}" if action else note.text
+    text = f"{one_line(note.text[: action.start()], _MAX_TEXT_CHARS // 2)} {action[0]}" if action else note.text
     tags = _tags(note)
     categories = {
         DECISIONS: tasks.decision_summary(note),

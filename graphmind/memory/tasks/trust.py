@@ -1,6 +1,7 @@
 """Computes how far a record can be trusted.
 
-Only stored verifications count, so a writer cannot raise a record's trust by setting one of its fields.
+Each step of a task is stored as an artifact, and counts as a claim that another agent can verify. Only stored
+verifications raise trust, so a writer cannot raise it by setting a field of the record.
 """
 
 from __future__ import annotations
@@ -14,23 +15,28 @@ from graphmind.memory.records import ARTIFACT, Record, now_ms
 from graphmind.memory.store import RecordStore
 from graphmind.memory.tasks.model import DIGEST, VERIFICATION, task_id_of
 
-CANDIDATE: Final = "semantic_candidate"
-HINT: Final = "compiled_digest_hint"
-CANONICAL: Final = "canonical_record"
-VERIFIED: Final = "verified_record"
+# These are the trust tiers, from lowest to highest.
+CANDIDATE: Final = "semantic_candidate"  # The record is not a step of a task.
+HINT: Final = "compiled_digest_hint"  # The record is a digest, which is a computed summary of steps.
+CANONICAL: Final = "canonical_record"  # The record is a step of a task, and has not been verified.
+VERIFIED: Final = "verified_record"  # The record is a step that another agent verified, or is that verification.
 
+# Answers also give each tier under a second name, which is called its promotion state.
 PROMOTION_STATES: Final = {CANDIDATE: "raw", HINT: "summarized", CANONICAL: "canonical", VERIFIED: "verified"}
 
 
 class Verdicts(NamedTuple):
-    """Holds the latest verification of a claim by each agent other than its author."""
+    """Holds each agent's latest verification of a claim. The claim's own author is left out."""
 
     supporting: list[Record]
     refuting: list[Record]
 
 
 def agent_key(agent_id: object) -> str:
-    """Normalise an agent's id, so that case, width, spaces and invisible characters do not make another agent."""
+    """Normalise an agent's id, so that ids count as equal if they differ only in case, Unicode form or spacing.
+
+    Invisible characters are ignored too.
+    """
     plain = unicodedata.normalize("NFKC", str(agent_id or "")).casefold()
     return "".join(char for char in plain if unicodedata.category(char)[0] not in "CZ")
 
@@ -41,7 +47,7 @@ def is_claim(record: Record) -> bool:
 
 
 class Trust:
-    """Answers questions of trust for one call. It reads the artifacts only when it is first asked about one."""
+    """Computes trust during one operation. The artifacts are read only when they are first needed."""
 
     def __init__(self, store: RecordStore, tenant: str) -> None:
         self._store, self._tenant = store, tenant
@@ -75,21 +81,21 @@ class Trust:
             return "it replies to no recorded claim"
         if not agent:
             return "it has no agent_id"
-        if agent in self._claimants(claim):
+        if agent in self._authors_of(claim):
             return "its agent_id is that of the claim"
         return "" if "supports_claim" in verification.fields else "it does not say whether it supports the claim"
 
-    def _claimants(self, claim: Record) -> set[str]:
+    def _authors_of(self, claim: Record) -> set[str]:
         """Return the agents who count as a claim's author.
 
-        A step without an agent is also credited to its task's starter.
+        If the claim has no `agent_id`, they are the record's author and the agent who started the task.
         """
-        if signed := agent_key(claim.fields.get("agent_id")):
-            return {signed}
-        return {agent_key(claim.author), self._starters[task_id_of(claim)]}
+        if agent := agent_key(claim.fields.get("agent_id")):
+            return {agent}
+        return {agent_key(claim.author), self._starter_by_task[task_id_of(claim)]}
 
     @cached_property
-    def _starters(self) -> dict[str, str]:
+    def _starter_by_task(self) -> dict[str, str]:
         artifacts = reversed(self._store.of_kind(self._tenant, ARTIFACT))
         return {task_id_of(artifact): agent_key(artifact.fields.get("agent_id")) for artifact in artifacts}
 

@@ -1,1 +1,1 @@
-"""Compares the texts of records, to tell a duplicate from a text that only looks like one."""
+"""Compares the texts of records, to tell true duplicates from texts that are merely similar."""

@@ -9,16 +9,17 @@ from collections.abc import Iterable, Sequence
 from graphmind.memory.records import Anchor, Record
 from graphmind.memory.text.wording import Wording, added_words, canonical, only_add_detail, parse_wording, singular
 
-# A shorter text counts as a duplicate of a longer one only if it has this share of the longer one's words.
+# A text counts as a duplicate of a longer text only if it has at least this share of the longer text's words.
 MIN_WORD_SHARE = 0.75
-# In a merged text, this comes before each wording but the first.
+# When duplicates are merged into one text, this separates their different wordings.
 VARIANT_SEPARATOR = "\nAlso worded: "
 
 # In a text with fewer words than this, one more word or a plural ending makes a different statement.
 _MIN_WORDS = 4
 # A text is compared with at most this many longer texts, which keeps grouping from taking quadratic time.
-_MAX_TRIES = 20
-# Before trigrams are counted, a cheap comparison of this many leading characters selects at most this many records.
+_MAX_COMPARISONS = 20
+# Counting trigrams is slow, so the first `_PREFILTER_CHARS` characters of the texts are compared first. Only the
+# `_PREFILTER_LIMIT` most similar texts go on to have their trigrams counted.
 _PREFILTER_CHARS = 300
 _PREFILTER_LIMIT = 200
 _INDENTATION = re.compile(r"\n[ \t]+\S+")
@@ -36,7 +37,7 @@ def anchor_places(anchors: Iterable[Anchor]) -> frozenset[tuple[str, str]]:
 
 
 def duplicate_key(record: Record) -> tuple[str, frozenset[tuple[str, str]]]:
-    """Return a key that is equal for records that say the same about the same code."""
+    """Return a key that is equal for records that say the same thing about the same code."""
     return comparable_text(record.text, record.type), anchor_places(record.anchors)
 
 
@@ -91,15 +92,16 @@ def _say_the_same(first: str, second: str, detail_may_differ: bool) -> bool:
 
 
 def _layout(text: str) -> tuple[str, ...]:
-    """Return the indented beginnings of a text's lines. In code, YAML and lists, they say what belongs to what."""
+    """Return the indentation and first word of each indented line. Indentation has meaning in code, YAML and lists."""
     return tuple(_INDENTATION.findall(text.strip()))
 
 
 def group_duplicates(records: Iterable[Record], min_share: float = MIN_WORD_SHARE) -> list[list[Record]]:
-    """Sort records into groups that say the same, with the fullest text first. Most groups have one record.
+    """Sort records into groups that say the same thing, with the longest text first. Most groups have one record.
 
-    A text joins a longer one that has all its words, in their order, and only adds detail. Two texts therefore stay
-    apart if one word is replaced by another, because a synonym cannot be told from an opposite or from another name.
+    A text joins a longer text if the longer text has all of its words, in the same order, and only adds detail. Two
+    texts therefore stay apart if one word is replaced by another, because a synonym cannot be told from an opposite or
+    from a different name.
     """
     # Only texts with the same layout and decisive words (numbers, negations, code) can be duplicates, so those form
     # the key of a bucket.
@@ -124,8 +126,8 @@ def _first_wording(record: Record) -> Wording:
 def _split_by_subject(group: list[Record]) -> Iterable[list[Record]]:
     """Split a group whose texts are about different names or different code.
 
-    A word that one text capitalises is a name, so the others must have it too, with the same ending. Texts that are
-    worded differently and anchored to different code are also kept apart.
+    A word that one text capitalises is taken as a name. The other texts must have exactly that word, so its plural does
+    not count. Texts that are worded differently and anchored to different code are also kept apart.
     """
     wordings = list(map(_first_wording, group))
     names = frozenset().union(*(wording.names for wording in wordings))
@@ -140,13 +142,14 @@ def _split_by_subject(group: list[Record]) -> Iterable[list[Record]]:
 
 
 def _merge_into_longer(groups: dict[_Words, list[Record]], min_share: float) -> list[list[Record]]:
-    """Merge each group into one whose longer text contains its text, and return the groups that remain."""
+    """Merge each group into a group whose text only adds detail to its own. Return the groups that remain."""
     from pyroaring import BitMap
 
-    # Texts are taken longest first. For each word, a bitmap holds the positions in `remaining` of the texts with it.
+    # Texts are handled longest first, and `remaining` collects the texts that were not merged. For each word, a bitmap
+    # holds the positions in `remaining` of the texts that contain the word.
     remaining: list[_Words] = []
     positions_by_word: dict[str, BitMap] = defaultdict(BitMap)
-    # The texts from `first` up to `stop` are longer than the current one, but not too long to be its duplicates.
+    # The texts in `remaining[first:stop]` are longer than the current text, but not too long to be its duplicates.
     first = stop = 0
     for words in sorted(groups, key=len, reverse=True):
         while stop < len(remaining) and len(remaining[stop]) > len(words):
@@ -159,7 +162,7 @@ def _merge_into_longer(groups: dict[_Words, list[Record]], min_share: float) -> 
             positions &= bitmap
             if not positions:
                 break
-        candidates = (remaining[position] for position in positions[:_MAX_TRIES])
+        candidates = (remaining[position] for position in positions[:_MAX_COMPARISONS])
         if longer := next((other for other in candidates if _elaborates(other, words, groups[other][0].text)), None):
             groups[longer] += groups[words]
         else:
@@ -170,6 +173,6 @@ def _merge_into_longer(groups: dict[_Words, list[Record]], min_share: float) -> 
 
 
 def _elaborates(longer: _Words, shorter: _Words, text: str) -> bool:
-    """Return whether `longer`, which is the words of `text`, is `shorter` with some detail added."""
+    """Return whether `longer` is `shorter` with some detail added. `text` is the text that `longer` came from."""
     added = added_words(longer, shorter)
     return added is not None and only_add_detail(added, text)

@@ -1,6 +1,7 @@
-"""Reduces a text to what it says, so that a repeat can be told from a text that only looks like one.
+"""Reduces a text to the words that carry its meaning, so that duplicates can be told from merely similar texts.
 
-Without a model a synonym cannot be told from an opposite, so only differences known to be harmless are ignored.
+Without a language model, a synonym cannot be told from an opposite. So only differences that are known to be harmless
+are ignored.
 """
 
 from __future__ import annotations
@@ -14,8 +15,8 @@ from typing import NamedTuple
 from graphmind.base.unicode import composed
 
 _QUOTED = r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<!\w)'[^'\n]*'(?!\w)"""
-# A piece is a fenced block, a quotation, an indentation or a run of non-blanks. The first three keep their
-# spacing and case.
+# `canonical` splits a text into pieces: fenced code blocks, quotations, indentations and runs of non-blank characters.
+# The first three kinds keep their spacing and case.
 _PIECE = re.compile(rf"(?s:```.*?```)|{_QUOTED}|\n[ \t]+(?=\S)|[^\s`\"]+|\S")
 _PLAIN_WORD = re.compile(r"[(\[*]*[^\W\d_]+(?:[-'’][^\W\d_]+)*[)\]*.,;:!?]*")
 _INNER_CAPITAL = re.compile(r"[a-z][A-Z]")
@@ -37,9 +38,10 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# These words are ignored when texts are compared.
 _FILLERS = _words("a an the please that is are be really")
 _NEGATIONS = _words("no not never none nor neither nobody nothing without")
-# However alike the rest is, texts that differ in one of these say different things.
+# These words are decisive: two texts that differ in one of them say different things, however alike they are otherwise.
 _DECISIVE = _NEGATIONS | _words("""
     avoid except unless only rarely seldom stop stopped wrong false untrue obsolete deprecated
     nicht kein keine nie pas jamais não nunca non не нет niet geen ikke inte
@@ -55,7 +57,7 @@ _MEANING_CHANGERS = _words("""
     before after by from to for in on at under over against outside above below during than versus vs just
     anti ex old former legacy fake mock bad broken risky dangerous harmful opposite reverse myth doubt
 """)
-# One of these words weakens a negation, as in "do not run all the tests".
+# Each of these words weakens a negation, as in "do not run all the tests".
 _WEAKENING = _words("all every both always very really a the")
 # Words with these prefixes, suffixes or stems can also reverse a sentence.
 _MEANING_CHANGER_FORM = re.compile(
@@ -73,7 +75,7 @@ class Wording(NamedTuple):
     """Holds the words of a text. Articles, punctuation, spacing and the case of prose are left out."""
 
     words: tuple[str, ...]
-    decisive: tuple[str, ...]  # These are its numbers, negations, operators and code.
+    decisive: tuple[str, ...]  # These are the numbers, negations, operators and code, which must match exactly.
     names: frozenset[str]  # These words are capitalised although they do not begin a sentence.
 
 
@@ -96,7 +98,7 @@ def _is_unit(word: str, previous: str) -> bool:
 
 @lru_cache(2**16)
 def _parse_token(token: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Return a token's words, and the ones among them that are decisive."""
+    """Return a token's words, and which of those words are decisive."""
     if token in "()":
         return (token,), ()
     if _CODE.search(token):
@@ -117,19 +119,20 @@ def parse_wording(text: str) -> Wording:
     for token in _TOKEN.findall(composed(text).strip().removesuffix("。")):
         negated = bool(words) and words[-1] in _NEGATIONS
         if token[-1].isspace():
-            # "No, retry it" is not "no retry".
+            # Punctuation after a negation is kept, because "No, retry it" differs from "no retry".
             token_words = token_decisive = (",",) if negated else ()
         elif token == "the" and previous.lower() == "all" and _NEGATIONS.isdisjoint(decisive) and words:
             # Without a negation, "all the tests" says the same as "the tests".
             token_words = token_decisive = ()
             words.pop()
         elif (negated and token in ("a", "the", "really")) or (token.isalpha() and _is_unit(token, previous)):
-            # "Not the only" is not "not only".
+            # Units are kept as written. So is a filler after a negation, because "not the only" differs from "not
+            # only".
             token_words, token_decisive = (token,), _parse_token(token)[1]
         else:
             token_words, token_decisive = _parse_token(token)
         if token[0].isupper() and not starts_sentence:
-            # "Plan A" is not "plan".
+            # A capital A inside a sentence is kept, because "Plan A" differs from "plan".
             if token == "A" and not token_words:
                 token_words = ("a",)
             names += token_words
@@ -141,12 +144,12 @@ def parse_wording(text: str) -> Wording:
 
 @lru_cache(2**16)
 def singular(word: str) -> str:
-    """Remove the s of a plural or a verb. A stemmer would go too far, and take "failed" for "fails"."""
+    """Remove the final s of a plural or a verb. A stemmer is not used, because it would equate "failed" and "fails"."""
     if len(word) < 4 or not word.endswith("s") or word.endswith(("ss", "us", "is")) or _CODE.search(word):
         return word
     if word.endswith("ies"):
         return word[:-3] + "y"
-    # Without a vowel it is an abbreviation, such as https.
+    # A word without a vowel is an abbreviation, such as https, and keeps its s.
     return word[:-1] if any(letter in "aeiouy" for letter in word) else word
 
 

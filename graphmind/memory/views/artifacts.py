@@ -15,15 +15,15 @@ from graphmind.memory.views.trust import verdict_fields
 from graphmind.render.budget import as_json
 from graphmind.render.source_lines import shorten
 
-# The view holds the fields of the artifact's own kind, beside its ids, its time, its trust and its anchors.
+# A view holds an artifact's ids, time, trust and anchors, and its stored fields, which depend on the kind of step.
 ArtifactView = dict[str, Any]
 
-# A list keeps one item for each of this many characters of the width, so that lists shrink along with texts.
+# When texts are cut to `width` characters, lists are cut too: to `width` divided by this number of items.
 _CHARS_PER_LIST_ITEM = 40
 
 
 def artifact_view(context: Context, trust: Trust, record: Record, width: int) -> ArtifactView:
-    """Return an artifact with its texts cut to `width` characters. A deleted one shows only its ids and its time."""
+    """Return an artifact's view, with texts cut to `width` characters. A deleted artifact shows only ids and time."""
     identity: ArtifactView = {"artifact_id": record.id, "artifact_kind": record.type, "task_id": task_id_of(record)}
     if record.status == "deleted":
         return identity | {"timestamp_created": record.created_ms, "deleted": True}
