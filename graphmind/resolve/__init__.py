@@ -1,1 +1,4 @@
-"""This package resolves names. It turns each file's facts into edges, with one lazy evaluator for all languages."""
+"""This package finds the definition that each name in the code refers to.
+
+It turns each file's facts (its parsed definitions and expressions) into edges, with one evaluator for all languages.
+"""

@@ -1,6 +1,7 @@
 """Evaluates calls: it matches arguments to parameters, chooses the overload, and works out the type of the result.
 
-Long lists of overloads are filtered by shape, which is a rough summary of a type that candidates.py defines.
+A `Function` is a group of overloads, and a `symbol` passed with it is one of them. Long lists of overloads are first
+filtered by shape. A shape is a rough summary of a type (see candidates.py).
 """
 
 from __future__ import annotations
@@ -69,7 +70,7 @@ class Arguments:
 
 
 class CallSiteArguments(Arguments):
-    """Holds the arguments of a call in the source. Each is evaluated only if something asks for it."""
+    """Holds the arguments of a call in the source. An argument is evaluated only when its value is needed."""
 
     def __init__(self, resolver: NameEvaluator, unit: SourceUnit, expr: Expr) -> None:
         _, self.exprs, keywords, types = unit.expressions[expr]
@@ -88,7 +89,7 @@ class CallEvaluator(MemberEvaluator):
     # These are the names of the member that builds an instance, and of the member that makes an instance callable.
     constructor_name: ClassVar[str] = "<init>"
     call_name: ClassVar[str] = "()"
-    # If true, the first overload that fits wins. Otherwise the one that fits best does.
+    # If true, a call picks the first overload that fits. Otherwise it picks the overload that fits best.
     ordered_overloads: ClassVar[bool] = False
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
@@ -124,7 +125,7 @@ class CallEvaluator(MemberEvaluator):
         return value if isinstance(value, Function | Signature) else None
 
     def invoke(self, owner: Value, name: str, *values: Value) -> Value:
-        """Call a method that the language calls implicitly."""
+        """Return the result of a method call that the language makes implicitly, such as `__enter__` in Python."""
         return self.call(self.dereference(self.member(owner, name)), Arguments(values))
 
     def call_external(self, callee: External, arguments: Arguments) -> Value:
@@ -154,7 +155,7 @@ class CallEvaluator(MemberEvaluator):
     def uninferred_type_argument(self, parameter: Symbol, function: Symbol) -> Value:
         """Return the type to use for a type parameter that a call does not determine.
 
-        This is its default. A type parameter of an enclosing definition stays as it is.
+        The result is the parameter's default type. A type parameter of an enclosing definition is left unsubstituted.
         """
         owner = self.parent(parameter)
         is_enclosing = owner is not None and owner is not function and owner.definition.parent >= 0
@@ -211,9 +212,9 @@ class CallEvaluator(MemberEvaluator):
         return required <= count and (count <= len(parameters) or any(parameter.rest for parameter in parameters))
 
     def overloads_with_arity(self, function: Function, count: int) -> list[Symbol]:
-        """Return the overloads that take this many arguments, or all of them if none does.
+        """Return the overloads that take `count` arguments, or all overloads if none takes that many.
 
-        If the function has signatures without a body, only those are considered.
+        If the function has signatures without a body, only those signatures are considered.
         """
 
         def compute() -> list[Symbol]:
@@ -232,7 +233,7 @@ class CallEvaluator(MemberEvaluator):
         if len(function.symbols) == 1:
             return [function.symbols[0]]
         if self.ordered_overloads:
-            return self._first_fitting(function, arguments)
+            return self._first_fitting_overloads(function, arguments)
         candidates = self.overloads_with_arity(function, arguments.count)
         if len(candidates) == 1:
             return candidates
@@ -242,10 +243,11 @@ class CallEvaluator(MemberEvaluator):
         outranked = {worse for better, worse in pairs if _fits_better(fits[better], fits[worse])}
         return self.most_specific(function, [symbol for symbol in candidates if symbol not in outranked], arguments)
 
-    def _first_fitting(self, function: Function, arguments: Arguments) -> list[Symbol]:
-        """Return the first declared signature that fits.
+    def _first_fitting_overloads(self, function: Function, arguments: Arguments) -> list[Symbol]:
+        """Return the first declared signature that fits the arguments.
 
-        If the name has several full definitions instead, return all that fit, because any of them may be in force.
+        A name may instead be defined several times, each time with a body. Then return every definition that fits,
+        because any of them may be the one that runs.
         """
         candidates = self.overloads_with_arity(function, arguments.count)
         if len(candidates) == 1:
@@ -262,7 +264,7 @@ class CallEvaluator(MemberEvaluator):
                 yield symbol
 
     def _likely_overloads(self, function: Function, arguments: Arguments, count: int) -> Iterator[Symbol]:
-        """Yield the overloads that may fit. Most calls match one of the first few, so only the rest are indexed."""
+        """Yield the overloads that may fit. The first few are all yielded, because most calls match one of them."""
         candidates = self.overloads_with_arity(function, count)
         if len(candidates) <= MAX_LINEAR_SCAN or not self.ordered_overloads:
             yield from candidates
@@ -303,7 +305,8 @@ class CallEvaluator(MemberEvaluator):
     def most_specific(self, function: Function, candidates: list[Symbol], arguments: Arguments) -> list[Symbol]:
         """Return the overloads with the narrowest parameter types, to break a tie.
 
-        If several have the same types, the first is chosen, because an override is listed before what it overrides.
+        If several overloads have the same types, the first is chosen, because an override is listed before its base
+        method.
         """
         by_types: dict[tuple[Value, ...], Symbol] = {}
         for symbol in candidates:
@@ -370,12 +373,12 @@ class CallEvaluator(MemberEvaluator):
         return False
 
     def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
-        """Return what a call's arguments show of the function's type parameters. inference.py implements this."""
+        """Return the type arguments that can be inferred from a call's arguments. inference.py implements this."""
         raise NotImplementedError
 
 
 def without_exact_class(value: Value) -> Value:
-    """Return a value without its `exact` mark. Once it is stored, an instance of a subclass may replace it."""
+    """Return a value with `exact` cleared, because a variable that holds it may later hold a subclass's instance."""
     if isinstance(value, ExternalMember):
         return value.value
     return union(
@@ -392,9 +395,9 @@ def _overload_key(function: Function) -> Hashable:
 
 
 def _fits_better(fits: list[int], other_fits: list[int]) -> bool:
-    """Say whether one overload fits some argument better than another does, and none worse.
+    """Say whether one overload beats another: it suits at least one argument better, and no argument worse.
 
-    Only an exact fit is known to beat an unsure one.
+    `FITS` does not count as better than `UNSURE`. Only `EXACT` does.
     """
     return fits != other_fits and all(
         fit in (other, EXACT) or (fit > other and other != UNSURE) for fit, other in zip(fits, other_fits, strict=True)

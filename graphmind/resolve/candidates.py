@@ -1,10 +1,11 @@
-"""Finds the few candidates that may suit a use, among very many overloads, impls, interfaces or modules.
+"""Finds the few candidates that may suit a use of a name, among very many overloads, impls, interfaces or modules.
 
 A language describes each candidate, and each use, by a shape, which is a rough summary of a type. An index returns the
-candidates whose shapes overlap the shape of the use, and the language tests those by its full rules. So a shape may say
-too little, which only costs time, but it must never rule out a candidate that those rules would accept.
+candidates whose shapes overlap the shape of the use, and the language then tests those candidates by its full rules. A
+vague shape only costs time. A shape must never rule out a candidate that the full rules would accept.
 
-An index is the result of a memoised query. Whatever was consulted to build it is an input of every file that uses it.
+Each index is memoised (see memo.py). A file that uses an index therefore depends on all the code that the index was
+built from.
 """
 
 from __future__ import annotations
@@ -24,18 +25,19 @@ Shape: TypeAlias = Mapping[Hashable, "tuple[Shape, ...]"] | None
 
 For example, `List<Item>` is `{List: ({Item: ()},)}`.
 
-Two shapes overlap if they share a head whose parts all overlap. A part that only one of them has is ignored.
+Two shapes overlap if they share a head whose parts all overlap. If one shape lists more parts, the extra parts are
+ignored.
 """
 
 ANY_SHAPE: Final[Shape] = None
 EMPTY_SHAPE: Final[Shape] = {}
 
-# Up to this many candidates, trying each costs no more than an index, and depends on fewer inputs.
+# Up to this many candidates are tried in turn. That is as fast as an index, and the result depends on less code.
 MAX_LINEAR_SCAN = 8
-# A class may be written in several parts. The limit for those is higher, because a new member in any part makes every
-# file that used their index stale.
+# A class may be written in several parts, and up to this many parts are tried in turn. This limit is higher, because
+# once the parts are indexed, a new member in any part makes every file that used the index stale.
 MAX_SCANNED_PARTS = 32
-# An ambiguous call may have this many possible overloads, each with an edge. A generated visitor has about a hundred.
+# An ambiguous call gets an edge to at most this many overloads. A generated visitor class has about a hundred.
 MAX_AMBIGUOUS_OVERLOADS = 256
 # A shape describes this many levels of a type, which is enough to tell `Task<List<A>>` from `Task<List<B>>`.
 SHAPE_DEPTH = 3
@@ -52,8 +54,8 @@ def shortlist(
 ) -> Sequence[T]:
     """Return the candidates that may suit a use, in their order.
 
-    The key must hold all that decides the candidates and their shapes. With `limit`, the search may stop as soon as it
-    has found more than that many.
+    `key` is the index's cache key, so it must determine the candidates and their shapes. With `limit`, the search may
+    stop as soon as it has found more than `limit` candidates.
     """
     if len(candidates) <= MAX_LINEAR_SCAN:
         return candidates
@@ -65,7 +67,7 @@ def shortlist(
     # The key includes the number of candidates, because a call from inside a cycle may see only some of them.
     index = project.memo.memoize(("shortlist", key, len(candidates)), build, None)
     if index is None:
-        return candidates  # The index is being built, and a shape depends on this very use.
+        return candidates  # This use came up while the index was being built, so there is no index yet.
     return list(islice(index.overlapping(shape_of_use()), None if limit is None else limit + 1))
 
 
@@ -86,7 +88,7 @@ def shortlist_by_name(
 
 
 def memoize_if_many(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
-    """Return `compute()`, which looks at `count` candidates. The result is cached under `key` if they are many."""
+    """Return `compute()`, which looks at `count` candidates. If `count` is large, cache the result under `key`."""
     if count <= MAX_LINEAR_SCAN:
         return compute()
 
@@ -110,7 +112,7 @@ def names_shape(heads: Iterable[Hashable]) -> Shape:
 
 
 def union_shape(shapes: Iterable[Shape]) -> Shape:
-    """Return a shape that overlaps every shape that one of these overlaps."""
+    """Return a shape that overlaps whatever any of the given shapes overlaps."""
     return reduce(_union_of_two, shapes, EMPTY_SHAPE)
 
 
@@ -142,7 +144,7 @@ class _ShapeNode:
 
     def __init__(self, shapes: Iterable[tuple[int, Shape]]) -> None:
         self._all: list[int] = []
-        self._matching_any: list[int] = []  # These candidates accept any head here.
+        self._matching_any: list[int] = []  # These candidates have `ANY_SHAPE` at this place.
         self._by_head: dict[Hashable, dict[int, tuple[Shape, ...]]] = {}
         self._children: dict[tuple[Hashable, int], _ShapeNode] = {}
         for position, shape in shapes:
@@ -154,9 +156,9 @@ class _ShapeNode:
                 self._by_head.setdefault(head, {})[position] = parts
 
     def groups(self, shape: Shape) -> list[Sequence[int] | Mapping[int, object]]:
-        """Return groups of positions that include every candidate which overlaps the shape.
+        """Return groups of candidates' positions. Every candidate that overlaps the shape is in one of the groups.
 
-        Only one part of each head is used to filter: the one that leaves the fewest candidates.
+        For each head, only the part that leaves the fewest candidates is used as a filter.
         """
         if shape is None:
             return [self._all]

@@ -1,6 +1,7 @@
-"""Turns the uses in one file into edges, each marked as resolved, possible, external or unknown.
+"""Turns the uses of names in one file into edges, each marked as resolved, possible, external or unsettled.
 
-An unknown edge (`UNSETTLED`) has no target. Its `Guess` says which definitions with the same name it may mean.
+An unsettled edge has no target, because the resolver could not find one. Its `Guess` says which definitions with the
+same name the use may mean. The work budget (see memo.py) limits how many steps a file may take.
 """
 
 from __future__ import annotations
@@ -63,13 +64,13 @@ class _Targets(Struct, gc=False):
     name: str = ""  # This is the name as the use spells it.
     symbols: dict[int, Symbol] = {}
     receivers: list[Value | None] = []
-    receiver: int = 0
+    receiver: int = 0  # This is the id of the class whose subclasses may override the target, or 0.
     extra_edges: list[_PartialEdge] = []
     external: bool = False
     aliased_name: str = ""  # A base that is a variable may stand for this external class, as in `Base = models.Model`.
     unknown: bool = False
     chooses_constructor: bool = True  # If true, the arguments choose between a class's constructors.
-    # This counts the use's possible meanings. Definitions of one name, say for each platform, count once.
+    # This counts the use's possible meanings. A function that is defined once for each platform counts as one meaning.
     alternatives: int = 0
 
 
@@ -87,7 +88,7 @@ class EdgeBuilder:
         self._overrides_over_budget = False
 
     def problem(self) -> str:
-        """Describe what exceeded the work budget, for `status`. An update recognises this text's first two words."""
+        """Describe what exceeded the work budget, for `status`. index/update.py looks for the prefix `not resolved`."""
         reasons = []
         if lines := self._lines_over_budget:
             reasons.append(f"{len(lines):,} use(s), the first at line {min(lines)}, have only possible targets")
@@ -118,7 +119,7 @@ class EdgeBuilder:
             line, col, name, source = use.line, use.col, use.name, owners[use.owner]
             for kind, resolution, target, receiver, guess, external_name in partial_edges:
                 edges[file, line, col, kind, name, source, target, resolution, receiver, guess, external_name] = None
-        # An override that is left out would hide callers, so implicit edges are outside the file's budget.
+        # The file's budget does not limit implicit edges such as overrides, because a missing override hides callers.
         memo.end_budget()
         try:
             for edge in self._implicit_edges():
@@ -232,7 +233,7 @@ class EdgeBuilder:
             edges.append(_PartialEdge(kind, UNSETTLED, 0, receiver))
         if kind in _INHERITANCE_KINDS:
             edges += self._external_base_edges(use, kind, targets)
-            # Readers must know that the class has a base, even if nothing is known of it.
+            # The graph must show that the class has a base, even if that base could not be resolved.
             edges = edges or [_PartialEdge(kind, UNSETTLED)]
         if not targets.extra_edges:
             return edges
@@ -245,7 +246,7 @@ class EdgeBuilder:
             return ""
 
     def _external_base_edges(self, use: Use, kind: str, targets: _Targets) -> list[_PartialEdge]:
-        """Return the edge to a base outside the workspace. A variable that only stands for such a base has one too."""
+        """Return the edge to a base class outside the workspace, whether it is named directly or through a variable."""
         name = self._external_name(use) if targets.external else targets.aliased_name
         return [_PartialEdge(kind, EXTERNAL, external_name=name)] if name or targets.external else []
 
@@ -257,13 +258,15 @@ class EdgeBuilder:
                 if is_call and arguments and len(symbols) > 1:
                     symbols = tuple(rules.choose_overloads(value, rules.arguments(self.unit, arguments)))
                 first, last = symbols[0].definition, symbols[-1].definition
-                # Too many overloads are matched by name instead. That is needless if they share one node, and
-                # impossible if the use calls them by an alias.
+                # A call with too many overloads falls back to a guess by name. There is no fallback if the overloads
+                # are all one node of the graph, or if the call uses an alias, which the guess would not match.
                 if len(symbols) > MAX_AMBIGUOUS_OVERLOADS and first.id != last.id and first.name == targets.name:
                     raise OverBudgetError
-                static = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
-                targets.receivers.append(None if static else value.receiver)
-                self._add_targets(targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct(symbols)))
+                is_statically_bound = value.direct or symbols[0].definition.flags & (Flag.STATIC | Flag.PRIVATE)
+                targets.receivers.append(None if is_statically_bound else value.receiver)
+                self._add_targets(
+                    targets, *(symbols if len(symbols) <= MAX_LINEAR_SCAN else self._distinct_overloads(symbols))
+                )
                 targets.alternatives += rules.overloading and len(symbols) > 1
             case Variable():
                 aliased = rules.aliased_target(value) if is_call or kind in _INHERITANCE_KINDS else None
@@ -317,7 +320,7 @@ class EdgeBuilder:
             case _:
                 targets.unknown |= is_call or value is UNKNOWN
 
-    def _distinct(self, symbols: tuple[Symbol, ...]) -> Iterable[Symbol]:
+    def _distinct_overloads(self, symbols: tuple[Symbol, ...]) -> Iterable[Symbol]:
         """Return one overload for each id, since overloads that share an id are one target."""
 
         def compute() -> Iterable[Symbol]:
@@ -338,7 +341,7 @@ class EdgeBuilder:
             targets.extra_edges.append(_PartialEdge(kind, RESOLVED if is_certain else POSSIBLE, symbol.definition.id))
 
     def _drop_overrides(self, targets: _Targets) -> None:
-        """Keep only the base method if all other targets are methods of its subclasses. Dispatch finds those."""
+        """Keep only the base method if all other targets override it. Queries find overrides from the base method."""
         owners = {id_: self.rules.parent(symbol) for id_, symbol in targets.symbols.items()}
         classes = [owner for owner in owners.values() if owner and owner.definition.kind in CLASS_KINDS]
         all_methods = all(symbol.definition.kind == "method" for symbol in targets.symbols.values())

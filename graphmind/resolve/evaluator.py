@@ -1,6 +1,7 @@
-"""Evaluates the expressions in a file's facts, with one method for each `Op`.
+"""Evaluates the expressions that were extracted from a file (its facts), with one method for each `Op`.
 
-A language's `Rules` class extends `Evaluator`, and overrides only what differs in that language.
+The result is an abstract value, such as "an instance of `Cart`" (see values.py). No code is run. A language's `Rules`
+class extends `Evaluator`, and overrides only what differs in that language.
 """
 
 from __future__ import annotations
@@ -78,7 +79,7 @@ class Evaluator(InferenceEvaluator):
     # A language may override the methods below.
 
     def instance_of_type(self, type_: Value, arguments: tuple[Value, ...] = ()) -> Value:
-        """Return a value of the type that `type_` names."""
+        """Return an instance of the type that `type_` names, with `arguments` as its type arguments."""
         match type_:
             case Type():
                 return self.apply_type_arguments(type_.of, arguments) if arguments else type_.of
@@ -96,7 +97,7 @@ class Evaluator(InferenceEvaluator):
             case Tuple():
                 return union([self.instance_of_type(item) for item in type_.items])
             case Merged():
-                # A type and a value may share a name.
+                # A type and a value may share a name, and only the type is meant here.
                 types = [part for part in type_.parts if denotes_type(part)]
                 return merged([self.instance_of_type(part, arguments) for part in types])
         return type_ if type_ is NULL or type_ is NEVER else UNKNOWN
@@ -170,6 +171,7 @@ class Evaluator(InferenceEvaluator):
                 yield inherited.symbol
 
     def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
+        """Say whether `method` has the same parameter types as `symbol`, which is one overload of `inherited`."""
         if (symbol.definition.flags | method.definition.flags) & (Flag.STATIC | Flag.PRIVATE):
             return False
         own_types, inherited_types = (
@@ -181,7 +183,7 @@ class Evaluator(InferenceEvaluator):
     def implicit_edges(self, unit: SourceUnit) -> Iterator[tuple[str, Symbol, Symbol, Symbol | None]]:
         """Yield the edges that no name in the file spells out, such as overrides.
 
-        Each is a tuple of its kind, its source, its target and, for an override, the class in which it applies.
+        Each edge is (kind, source, target, class). The class is set only for an override, and says where it applies.
         """
         for class_ in unit.symbols:
             if class_.definition.kind in CLASS_KINDS and class_.definition.bases:
@@ -190,8 +192,8 @@ class Evaluator(InferenceEvaluator):
     def implicit_external_bases(self, unit: SourceUnit) -> Iterable[tuple[Symbol, External]]:
         """Return (class, interface) for each external interface that a class implements outside its declaration.
 
-        Rust's `impl Trait for Type` is an example. An interface that a bundled standard-library stub declares is left
-        out.
+        Rust's `impl Trait for Type` is an example. An interface is left out if one of graphmind's bundled
+        standard-library files declares it.
         """
         return ()
 
@@ -218,7 +220,10 @@ class Evaluator(InferenceEvaluator):
                             yield "overrides", method, base, class_
 
     def possibly_overriding_keys(self, class_: Symbol, declarer: Symbol, keys: list[str]) -> list[str]:
-        """Return the member keys of `declarer` that may override a member in `class_`. Filtering only saves time."""
+        """Return the member names among `keys` under which `declarer` may override a member that `class_` inherits.
+
+        `declarer` is `class_` or one of its ancestors. A language filters the names only to save time.
+        """
         return keys
 
     def aliased_target(self, variable: Variable) -> Value | None:
@@ -238,7 +243,7 @@ class Evaluator(InferenceEvaluator):
         return use.kind
 
     def are_targets_certain(self, unit: SourceUnit, use: Use, symbols: Sequence[Symbol]) -> bool:
-        """Say whether all of a use's several targets are certain, as they are if its receiver is a declared union."""
+        """Say whether a use's several targets are all certain, as they are when the receiver is a declared union."""
         return False
 
     def build_variants(self, symbol: Symbol) -> Sequence[Symbol]:
@@ -257,7 +262,7 @@ class Evaluator(InferenceEvaluator):
         return values[0] if values and kind == "calls" else declarations.parts[0]
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        """Return the `Guess` that says which definitions of its name an unresolved use may mean."""
+        """Return the `Guess` for an unresolved use, which says what kinds of same-named definition it may mean."""
         if expression[0] == Op.MEMBER and expression[2].rstrip("()") == name:
             return Guess.MEMBER
         return Guess.FREE if expression[0] == Op.NAME and self.open_globals else Guess.NONE
@@ -345,7 +350,7 @@ class Evaluator(InferenceEvaluator):
         return self.map_options(unit, expression[1], self.awaited)
 
     def map_options(self, unit: SourceUnit, expr: Expr, transform: Callable[[Value], Value]) -> Value:
-        """Apply `transform` to each option of an expression's value, and return the union of the results."""
+        """Evaluate an expression and apply `transform` to its value, or to each option if the value is a union."""
         value = self.evaluate(unit, expr)
         return value if value is UNKNOWN or value is NEVER else union([transform(option) for option in options(value)])
 

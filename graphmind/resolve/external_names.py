@@ -43,7 +43,7 @@ class NamingScheme(Struct, frozen=True, forbid_unknown_fields=True):
     ignore_case: bool = False
     # If true, a stub in `stdlib/` describes the module that it is named after, as `pathlib.pyi` does.
     stubs_are_modules: bool = False
-    # This maps a stub's file name to its module, where the two differ.
+    # This maps a stub's file name to its module's name, where the two names differ.
     modules: dict[str, str] = {}
     # This maps a definition's name in the stubs to its real name, or to "" if it exists only in the stubs.
     renamed: dict[str, str] = {}
@@ -58,7 +58,7 @@ class ExternalNamer:
         self._rules, self._unit, self._scheme = rules, unit, scheme
 
     def name_of_use(self, expr: Expr, spelling: str) -> str:
-        """Return the qualified name of what an expression refers to. `spelling` is the last name in it."""
+        """Return the qualified name of what an expression refers to. `spelling` is its last name: `b` in `a.b`."""
         name = self._name_of_expression(expr, spelling)
         return name.lower() if self._scheme.ignore_case else name
 
@@ -66,7 +66,7 @@ class ExternalNamer:
         value = self._rules.resolve_reference(self._unit, expr)
         if type(value) is External and value.name:
             return self.name_of_value(value)
-        if _is_member(value) and (access := self._member_access(expr, spelling)):
+        if _may_be_member(value) and (access := self._member_access(expr, spelling)):
             owner_expr, member = access
             if owner := self._name_of_owner(owner_expr, member, value):
                 return owner + self._scheme.separator + member
@@ -94,14 +94,14 @@ class ExternalNamer:
         return ""
 
     def _member_access(self, expr: Expr, spelling: str) -> tuple[Expr, str] | None:
-        """Split an expression into its owner and the member's name, or return None if it is no member access."""
+        """Split `owner.member` into the owner and the member's name. Return None for any other expression."""
         expression = self._unit.expressions[expr]
         if expression[0] == Op.MEMBER:
             return expression[1], _name_in_key(expression[2])
         if expression[0] != Op.SPECIAL or not expression[2] or not spelling:
             return None
-        # A language-specific expression either looks up its text as a member of its first operand, or wraps that
-        # operand.
+        # `Op.SPECIAL` is a language-specific expression. Either it is a member access, in which `text` names a member
+        # of the first operand, or its first operand may be the member access.
         _, _, operands, text = expression
         if _name_in_key(text) == spelling:
             return operands[0], spelling
@@ -117,12 +117,12 @@ class ExternalNamer:
         if type(owner) is Type:
             owner = owner.of
         if type(owner) is TypeParameter and owner.symbol.definition.kind not in CLASS_KINDS:
-            return ""  # A type parameter may have several bounds.
+            return ""  # A type parameter may have several bounds, so the owner has no single name.
         if isinstance(owner, Super):
             owner = TypeParameter(owner.symbol)
         owner = rules.boxed(owner)
         if isinstance(owner, Instance) and not owner.symbol.unit.external:
-            # If a stub declares the member, the caller uses the stub's name for it, which is more reliable.
+            # If a stub declares the member, return "". The caller then uses the stub's name, which is more reliable.
             return "" if self.name_of_value(member_value) else self._name_of_external_base(owner.symbol, member)
         if name := self.name_of_value(owner):
             return name
@@ -132,7 +132,7 @@ class ExternalNamer:
         return self.name_of_value(reference) if type(reference) is Variable else ""
 
     def _name_of_external_base(self, class_: Symbol, member: str) -> str:
-        """Return the name of the only base from which a class can inherit a member that no file declares."""
+        """Return the name of the external base from which a class inherits `member`, if there is only one candidate."""
         rules = self._rules
         bases = [base for base in rules.ancestors(class_) if rules.may_have_unlisted_member(base, member)]
         without_stub = [base for base in bases if isinstance(base, External)]
@@ -140,7 +140,7 @@ class ExternalNamer:
             return rules.memoize(("external base", class_), lambda: self._name_of_declared_base(class_), "")
         if without_stub:
             return _single_name({self.name_of_value(base) for base in without_stub})
-        # Every base has a stub. The first class is chosen, because the others are mostly its ancestors.
+        # Every base has a stub. The first class is chosen, because the remaining bases are mostly its ancestors.
         classes = [base for base in bases if isinstance(base, Instance) and base.symbol.definition.kind == "class"]
         return self.name_of_value(classes[0]) if classes else ""
 
@@ -158,7 +158,7 @@ class ExternalNamer:
         return _single_name(names)
 
     def _name_of_symbol(self, symbol: Symbol) -> str:
-        """Name a definition of a stub. Stubs never change, so nothing here is recorded as an input."""
+        """Return the qualified name of a definition in a stub. Stubs never change, so no dependency is recorded."""
         unit, definition, scheme = symbol.unit, symbol.definition, self._scheme
         if not unit.external:
             return ""
@@ -178,7 +178,7 @@ class ExternalNamer:
         return scheme.renamed.get(name, name)
 
 
-def _is_member(value: Value) -> bool:
+def _may_be_member(value: Value) -> bool:
     """Say whether the name of a value may depend on the owner through which it was reached."""
     return isinstance(value, (ExternalMember, Function, Variable, Union, Merged))
 

@@ -24,7 +24,7 @@ from graphmind.resolve.values import (
     union,
 )
 
-# A closure takes its types from the first few overloads that fit. More would make a union too large to be useful.
+# An argument's expected type comes from at most this many overloads. A larger union of types would not be useful.
 _MAX_EXPECTED_TYPES = 4
 
 
@@ -32,6 +32,7 @@ class InferenceEvaluator(CallEvaluator):
     def infer_type_arguments(self, function: Function, symbol: Symbol, arguments: Arguments) -> TypeArguments:
         parameters, bindings = self.parameters(function, symbol), dict(function.bindings)
         inferred: TypeArguments = {}
+        # A method may declare a type for `self`, and that type may contain type parameters.
         if function.receiver is not None and (self_type := self.declared_member(symbol, "self")):
             self.unify(self_type, function.receiver, inferred)
         for position in range(arguments.count):
@@ -88,7 +89,11 @@ class InferenceEvaluator(CallEvaluator):
         )
 
     def expected_argument_type(self, callee: Value, earlier_arguments: Arguments, keyword: str, count: int) -> Value:
-        """Return the type that a call expects of its next argument. A closure takes its parameters' types from it."""
+        """Return the type that a call expects of the argument after `earlier_arguments`.
+
+        `keyword` is that argument's keyword, if any, and `count` is the call's total number of arguments. A closure
+        that is passed as the argument takes its parameters' types from the result.
+        """
         if isinstance(callee, Type) and isinstance(callee.of, Instance):
             return self._expected_by_constructor(callee.of, earlier_arguments, keyword, count)
         if isinstance(callee, Union):

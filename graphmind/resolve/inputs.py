@@ -1,7 +1,8 @@
-"""Identifies the inputs that resolution consults, and works out which of them an edit changes.
+"""Identifies the inputs that name resolution depends on, and works out which inputs an edit changes.
 
-An input is one thing that a file's edges depend on, such as a path or a declaration. It is identified by a 32-bit hash
-of a name and a scope. A collision only makes an update resolve a file that it could have left alone.
+An input is one thing that a file's edges depend on, such as a path or a declaration. Each input is identified by a
+32-bit hash of its name, seeded with a number called its scope. A hash collision only makes an update resolve a file
+again needlessly.
 """
 
 from __future__ import annotations
@@ -14,12 +15,15 @@ from zlib import crc32
 
 from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 
-# These are the scopes of the inputs that are not a file's declarations: whether a path exists, a key of a manifest, the
-# paths with some name, the files that publish a key, and a file's wildcard imports.
-PATH, MANIFEST_KEY, NAMED, PUBLISHED, HEAD = 1, 2, 3, 4, 5
+# The scope of a declaration is the hash of its file's path. Every other kind of input has one of these fixed scopes.
+PATH = 1  # The input is whether a path exists.
+MANIFEST_KEY = 2  # The input is one key of a manifest, such as `package.json`.
+NAMED = 3  # The input is the list of paths that have a given name or match a glob.
+PUBLISHED = 4  # The input is the values that files offer under a key, for lookup without an import.
+WILDCARDS = 5  # The input is a file's wildcard imports.
 
-# In a file's scope, a plain name identifies the declarations of that name. With one of these suffixes, it identifies
-# their inferred value, or the list of their members.
+# In a file's scope, the name `Cart` identifies the declarations of `Cart`. The name plus `INFERRED` identifies their
+# inferred value, and the name plus `MEMBER_NAMES` identifies the list of their members.
 INFERRED = "\0value"
 MEMBER_NAMES = "\0members"
 
@@ -52,19 +56,19 @@ def changed_facts(path: str, old: Facts | None, new: Facts | None) -> set[int]:
 
 
 def _contents_by_input(path: str, facts: Facts | None) -> dict[int, list[Any]]:
-    """Return the content of each input of a file, in a form that does not depend on positions."""
+    """Return the content of each input of a file. Moving code within the file does not change the content."""
     contents: dict[int, list[Any]] = defaultdict(list)
     if facts is None:
         return contents
     scope, hasher = file_scope(path), _FactHasher(facts)
     for definition in facts.definitions:
-        contents[input_of(definition.name, scope)].append(hasher.definition(definition))
+        contents[input_of(definition.name, scope)].append(hasher.fingerprint(definition))
         contents[input_of(definition.name + INFERRED, scope)].append(hasher.hash_expressions([definition.value]))
         contents[input_of(definition.name + MEMBER_NAMES, scope)].append(list(definition.members))
         for name, values in definition.members.items():
             contents[input_of(name, scope)].append((definition.id, name, hasher.hash_expressions(values)))
     if facts.definitions[0].wildcards:
-        contents[input_of(path, HEAD)].append(hasher.hash_expressions(facts.definitions[0].wildcards))
+        contents[input_of(path, WILDCARDS)].append(hasher.hash_expressions(facts.definitions[0].wildcards))
     for key, values in facts.published.items():
         contents[input_of(key, PUBLISHED)].append(hasher.hash_expressions(values))
     return contents
@@ -82,7 +86,7 @@ class _FactHasher:
             seen[definition.id] += 1
             self._identities.append((definition.id, seen[definition.id]))
 
-    def definition(self, definition: Definition) -> tuple[Any, ...]:
+    def fingerprint(self, definition: Definition) -> tuple[Any, ...]:
         ids = [
             self._identities[position] for position in (definition.parent, *definition.type_parameters) if position >= 0
         ]
@@ -104,7 +108,7 @@ class _FactHasher:
         )
 
     def hash_expressions(self, roots: list[Expr]) -> int:
-        """Hash all expressions that the roots reach. They may form cycles, so they are numbered in the order met."""
+        """Hash the roots and all their operands. Expressions may form cycles, so they are numbered as visited."""
         order = list(dict.fromkeys(roots))
         numbers = {expr: number for number, expr in enumerate(order)}
         parts = [numbers[root] for root in roots]
@@ -120,10 +124,11 @@ class _FactHasher:
         return hash(tuple(parts))
 
     def _split_expression(self, expr: Expr) -> None:
-        """Split an expression into the hash of its own data and its operand expressions."""
+        """Cache the hash of an expression's plain data, and the list of expressions that are its operands."""
         op, *operands = self._facts.expressions[expr]
         own_data: list[Any] = [op]
         inner_exprs: list[Expr] = []
+        # In `OPERANDS`, `e` is an expression, `E` is a list of expressions, and `d` is a definition.
         for operand_kind, operand in zip(OPERANDS[op], operands, strict=True):
             if operand_kind == "e":
                 inner_exprs.append(operand)

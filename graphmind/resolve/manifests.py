@@ -20,12 +20,13 @@ from graphmind.resolve.memo import Memo
 # This is far larger than any manifest that people write. The rest of a larger file is not read.
 MAX_MANIFEST_BYTES = 2**21
 
-# A parser takes a manifest's path and text, and raises `ValueError` if it is malformed.
+# A parser takes a manifest's path and text, and raises `ValueError` if the text is malformed.
 ParseManifest = Callable[[str, str], object]
 
 _MISSING = object()
 
-# These are the queries about a key. A reader that asks for less than the whole value stays fresh when the rest changes.
+# A query asks for a key's value, for whether the key exists, or for the names of the keys inside it. A file that asked
+# only for `exists` or `names` does not become stale when the value changes in some other way.
 _QUERIES: dict[str, Callable[[Any], Any]] = {
     "value": lambda value: None if value is _MISSING else value,
     "exists": lambda value: value is not _MISSING,
@@ -46,7 +47,7 @@ class KeyRead(NamedTuple):
 
 
 class Manifest:
-    """Holds a parsed manifest, and records every key that is read. Nested keys are given from the outside in."""
+    """Holds a parsed manifest, and records every key that is read. `get("a", "b")` reads the key `b` inside `a`."""
 
     def __init__(self, path: str, document: object, memo: Memo, reads: list[KeyRead]) -> None:
         self._path, self._document, self._reads = path, document, reads
@@ -55,7 +56,7 @@ class Manifest:
         self._answers: dict[tuple[str, ...], tuple[Any, int]] = {}
 
     def get(self, *keys: str) -> Any:
-        """Returns the value under nested keys, or None. A change anywhere within it makes the reader stale."""
+        """Returns the value under nested keys, or None. Any change within the value makes the asking file stale."""
         return self._read("value", *keys)
 
     def text(self, *keys: str) -> str:
@@ -63,7 +64,7 @@ class Manifest:
         return value if isinstance(value, str) else ""
 
     def strings(self, *keys: str) -> list[str]:
-        """Returns a list of strings, which may be written as a single one."""
+        """Returns the strings in the list under nested keys. A lone string counts as a list of one."""
         return strings(self.get(*keys))
 
     def names(self, *keys: str) -> list[str]:
@@ -116,7 +117,7 @@ def _answer(document: object, query: str, *keys: str) -> Any:
 
 
 def _digest(answer: object) -> int:
-    """Hashes an answer. The order of a table's keys counts, since it matters in a package's `exports`."""
+    """Hashes an answer. The order of keys affects the hash, because it matters in `exports` of `package.json`."""
     try:
         text = ascii(answer)
     except (ValueError, RecursionError):

@@ -44,17 +44,17 @@ from graphmind.syntax.facts import CLASS_KINDS, TYPE_PARAMETER
 
 # A class inherits from at most this many ancestors, which bounds the work on generated hierarchies.
 MAX_ANCESTORS = 200
-# A scan of this many fields of a record costs less than an index of them.
+# A record (an object literal) with up to this many fields is scanned, because indexing its fields would cost more.
 _MAX_SCANNED_FIELDS = 32
 
 # A module's member has this value inside an import cycle, so that the cycle adds nothing to what the name means.
 _IN_CYCLE: Value | None = NEVER
-# `upper_bound` follows this many type parameters that bound each other, so that a cycle of them ends.
+# `upper_bound` follows at most this many bounds (`T extends U`, `U extends V`), so that it stops on a cycle.
 _MAX_BOUND_CHAIN = 8
 
 
 class MemberEvaluator(NameEvaluator):
-    # If true, a class's overloads add to those that it inherits. Otherwise they hide them.
+    # If true, a class's overloads add to the inherited ones. Otherwise they hide the inherited overloads.
     inherits_overloads: ClassVar[bool] = False
     # If true, everything has a declared type, so what external code returns is external too.
     statically_typed: ClassVar[bool] = False
@@ -68,7 +68,7 @@ class MemberEvaluator(NameEvaluator):
         return (class_,)
 
     def parts_declaring(self, class_: Symbol, name: str) -> Sequence[Symbol]:
-        """Return the parts of a class that may declare a name. Leaving the others out only saves time."""
+        """Return the parts of a class that may declare a name. A language filters the parts only to save time."""
         return self.class_parts(class_)
 
     def type_parameters(self, symbol: Symbol) -> Sequence[Symbol]:
@@ -76,7 +76,7 @@ class MemberEvaluator(NameEvaluator):
         return [self.symbol(symbol.unit, position) for position in positions] if positions else ()
 
     def own_instance(self, class_: Symbol) -> Instance:
-        """Return an instance of the class as its methods see it, with its type parameters as the arguments."""
+        """Return the type of `self` inside a class. For `class Box<T>`, that is `Box<T>`."""
         return Instance(class_, tuple(map(TypeParameter, self.type_parameters(class_))))
 
     def bases(self, class_: Symbol) -> list[Value]:
@@ -84,7 +84,7 @@ class MemberEvaluator(NameEvaluator):
         return [self.evaluate(part.unit, base) for part in self.class_parts(class_) for base in part.definition.bases]
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
-        """Return the class and all that it inherits from, in the order in which members are looked up."""
+        """Return the class and all its ancestors, in the order in which members are looked up."""
 
         def compute() -> tuple[Value, ...]:
             chains: list[list[Value]] = []
@@ -138,7 +138,7 @@ class MemberEvaluator(NameEvaluator):
         return UNKNOWN
 
     def boxed(self, value: Value) -> Value:
-        """Return a tuple or a type parameter as an instance of a class, so that its members can be looked up."""
+        """Convert a tuple or a type parameter to an instance of a class, so that its members can be looked up."""
         if type(value) is Tuple:
             return self.builtin_instance(self.tuple_class, union(value.items))
         return self.upper_bound(value)
@@ -178,7 +178,7 @@ class MemberEvaluator(NameEvaluator):
         return value == other and value is not UNKNOWN
 
     def fields_in_subclasses(self, class_: Symbol, key: str) -> Sequence[Symbol]:
-        """Return the fields of a class and of all its subclasses, among those that any file lists under `key`."""
+        """Return the fields that any file has published under `key` and that belong to a class or its subclasses."""
 
         def collect() -> dict[object, list[Symbol]]:
             by_ancestor: dict[object, list[Symbol]] = {}
@@ -198,7 +198,7 @@ class MemberEvaluator(NameEvaluator):
     # Members.
 
     def member(self, owner: Value, name: str) -> Value:
-        """Return a member of a value, or UNKNOWN if it has none of that name."""
+        """Return the member `name` of a value, or UNKNOWN if the value has no such member."""
         if owner is NEVER:
             return NEVER
         return self.find_member(owner, name) or UNKNOWN
@@ -228,7 +228,7 @@ class MemberEvaluator(NameEvaluator):
                 return union([member for member in members if member is not None]) if any(members) else None
             case Merged():
                 members = [self.find_member(part, name, receiver) for part in owner.parts]
-                return min(filter(None, members), key=_vagueness, default=None)
+                return min(filter(None, members), key=_uncertainty_rank, default=None)
             case Record():
                 return self.record_member(owner, name)
             case Function() | Signature():
@@ -244,7 +244,7 @@ class MemberEvaluator(NameEvaluator):
         bindings = self.type_arguments_of(instance)
         through_self = not bindings and type(receiver) is TypeParameter and receiver.symbol is class_
         if through_self and isinstance(member, (Function, Variable)) and len(member.bindings) == 1:
-            return member  # The member is already expressed in terms of its own class's receiver.
+            return member  # The cached member is already bound to `self` of this class.
         bindings[class_] = self_type
         member = substitute(member, bindings)
         return with_receiver(member, receiver) if self_type is not receiver else member
@@ -260,7 +260,7 @@ class MemberEvaluator(NameEvaluator):
         return merged(overloads) if overloads else None
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        """Return what one ancestor itself declares under a name, as `class_` inherits it."""
+        """Return the member that `ancestor` itself declares under a name, with the type arguments of `class_`."""
         if type(ancestor) is Record:
             return self.record_member(ancestor, name)
         if not isinstance(ancestor, Instance):
@@ -274,7 +274,7 @@ class MemberEvaluator(NameEvaluator):
         return merged(members) if members else None
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
-        """Resolve a member that no ancestor in the workspace or in a stub declares."""
+        """Return what a member may be if no ancestor declares it: external, unknown, or None if it cannot exist."""
         ancestors = self.ancestors(instance.symbol)
         for ancestor in ancestors:
             if ancestor is UNKNOWN or ancestor is NEVER:
@@ -287,7 +287,7 @@ class MemberEvaluator(NameEvaluator):
         return None
 
     def may_have_unlisted_member(self, ancestor: Value, name: str) -> bool:
-        """Say whether an ancestor may have a member that cannot be seen. Stubs list only some members."""
+        """Say whether an ancestor may have undeclared members. An external class may, because stubs are incomplete."""
         return isinstance(ancestor, External) or (isinstance(ancestor, Instance) and ancestor.symbol.unit.external)
 
     def static_member(self, type_: Type, name: str) -> Value | None:
@@ -310,7 +310,7 @@ class MemberEvaluator(NameEvaluator):
         return None
 
     def spread_shape(self, source: Value) -> Shape:
-        """Return the names that spreading a value into a record may add, as a `Shape` (see candidates.py)."""
+        """Return the names that `{...source}` may add to an object literal, as a `Shape` (see candidates.py)."""
         return ANY_SHAPE
 
     def record_member(self, record: Record, name: str) -> Value | None:
@@ -379,8 +379,8 @@ def add_bindings(value: Value, bindings: Bindings) -> Value:
     return value
 
 
-def _vagueness(value: Value) -> int:
-    """Rank a member of the workspace before an external one, and that before an unknown one."""
+def _uncertainty_rank(value: Value) -> int:
+    """Return 0 for a member in the workspace, 1 for an external member, and 2 for an unknown member."""
     if value is UNKNOWN:
         return 2
     return 1 if isinstance(value, ExternalMember | External) else 0

@@ -1,15 +1,20 @@
-"""Memoises the evaluator's queries, records the inputs that each one consulted, and limits their work.
+"""Memoises the evaluator's queries, records the inputs that each query consulted, and limits their work.
 
-An input is something that a result depends on, such as a declaration or a path (see inputs.py).
+A query is one memoised computation, such as finding a class's ancestors. An input is something that a result depends
+on, such as a declaration or a path (see inputs.py).
 
-An updated index must equal a rebuilt one, so a result may not depend on which files were resolved before. Two things
-could break that: a cycle, whose result depends on where it was entered, and the depth limit. So a result that met a
-cycle is cached only until the end of the current file, and using a cached result counts the same depth as computing it.
+An updated index must equal a rebuilt index, so a result must not depend on which files were resolved before. Three
+things could break that rule:
 
-The work budget follows the same rule. It is counted in steps, never in time. A step is one call evaluated, one
-parameter of an overload tried, two types matched, or one computed type worked out. A query's steps do not include those
-of its subqueries, so their number is the same whatever was cached. Each file pays once for each costly query that it
-needs, whether the result is computed for it or was cached for another file.
+The result of a cycle depends on where the cycle was entered. So a result that ran into a cycle is cached only until the
+end of the current file.
+
+A cached result could avoid the depth limit. So using a cached result counts the same depth as computing it.
+
+A cached result could avoid the work budget. So each file is charged once for each costly query that it needs, even if
+the result was cached for another file. The budget is counted in steps, never in time. A step is one call evaluated, one
+parameter of an overload tried, two types matched, or one computed type worked out. A query's steps exclude the steps of
+its subqueries, so the count is the same whatever was cached.
 """
 
 from __future__ import annotations
@@ -25,17 +30,18 @@ from msgspec import Struct
 # Queries may nest this deep. The limit keeps a long chain of inferences from overflowing Python's stack.
 MAX_DEPTH = 120
 
-# Nearly every query takes fewer steps than this. Such a query is answered even after its file has spent its budget.
+# The first steps of each query are free, and nearly every query needs no more. They are allowed even after the file has
+# spent its budget. A query that takes more steps than this is called costly.
 FREE_STEPS = 200
-# One query or use may take this many steps, which is about a second of work. The most seen in real projects is a few
-# hundred, and an index of candidates takes a step or two for each candidate.
+# One query, or one use of a name, may take this many steps, which is about a second of work. Queries in real projects
+# take a few hundred steps at most. Building an index of candidates takes a step or two for each candidate.
 MAX_QUERY_STEPS = 100_000
-# All the costly queries of a file share this budget. It grows with each use, so a long file may take longer.
+# All the costly queries of a file share this budget. Each use of a name adds to it, so a long file gets more steps.
 FILE_STEPS = 300_000
 FILE_STEPS_PER_USE = 50
 
-# A result with more direct inputs than this, such as the index of a file of re-exports, is called wide. Its inputs are
-# collected once, and shared by all files that need it.
+# A result with more direct inputs than this is called wide. An example is the index of a file of re-exports. The inputs
+# of a wide result are collected once, and shared by all files that need the result.
 _MAX_NARROW_INPUTS = 200
 
 # This is cached as the value of a query that exceeded its limit, so that no other file has to find that out again.
@@ -56,14 +62,14 @@ class QueryResult(Struct, eq=False, gc=False):
     """Holds the value of a finished query, and what it took to compute it."""
 
     value: Any
-    consulted: tuple[int, ...]
+    consulted: tuple[int, ...]  # These are the query's direct inputs.
     subqueries: tuple[QueryResult, ...]  # Their inputs count too, but copying them here would be quadratic.
-    cyclic: bool
-    height: int  # This is the length of the longest chain of subqueries below it.
+    cyclic: bool  # The query, or one of its subqueries, ran into a cycle.
+    height: int  # This is the length of the longest chain of subqueries below the query.
     steps: int
-    costly: bool  # It, or one of its subqueries, took more than the free steps.
+    costly: bool  # The query, or one of its subqueries, took more than `FREE_STEPS`.
     costly_subqueries: tuple[QueryResult, ...] = ()
-    # A wide result caches its packed inputs here, with the wide results below it.
+    # A wide result caches its inputs here as a byte array, together with the nearest wide results among its subqueries.
     packed_inputs: tuple[bytes, list[QueryResult]] | None = None
 
 
@@ -93,11 +99,11 @@ class ActiveQuery(Struct, gc=False):
 
 class Inputs(NamedTuple):
     own: set[int]
-    shared: list[bytes]  # These are arrays of 32-bit inputs. Every file that needs one gets the same object.
+    shared: list[bytes]  # Each item is the 32-bit inputs of one wide result. Files share these objects.
 
 
 def _collect_inputs(consulted: Iterable[int], subqueries: Iterable[QueryResult]) -> tuple[set[int], list[QueryResult]]:
-    """Return the inputs of a query and its subqueries down to the nearest wide results, and those results."""
+    """Return the inputs of a query and its subqueries, and the wide results at which the traversal stopped."""
     inputs, level, visited = set(consulted), set(subqueries), set(subqueries)
     wide: list[QueryResult] = []
     while level:
@@ -132,16 +138,16 @@ class Memo:
         self._steps_left = FILE_STEPS + FILE_STEPS_PER_USE * uses
 
     def start_use(self) -> None:
-        """Count steps from zero for the next use. The file itself is the outermost query."""
+        """Count steps from zero for the next use of a name. Each use is counted on the file's outermost query."""
         self.current.steps = 0
 
     def end_budget(self) -> None:
-        """Let the rest of the file take any number of steps. Each of its queries keeps its own limit."""
+        """Lift the budget for the rest of the file. `MAX_QUERY_STEPS` still limits each subquery."""
         self._steps_left = math.inf
         self.current.steps = -sys.maxsize
 
     def count_step(self) -> None:
-        """Count one step. No cache but this memo may decide whether a step is taken."""
+        """Count one step. A caller must not skip a step because of a cache of its own, or counts would vary by run."""
         query = self.current
         query.steps += 1
         if query.steps > FREE_STEPS:
@@ -159,10 +165,11 @@ class Memo:
             self._results.popitem()
 
     def memoize(self, key: Hashable, compute: Callable[[], T], in_cycle: T, levels: int = 1) -> T:
-        """Return the result of `compute`, which runs once for each key, or `in_cycle` if it is already running.
+        """Return the result of `compute`, which runs once for each key.
 
-        The key must hold everything that `compute` closes over. `levels` is how much the query counts towards the depth
-        limit. Pass 0 for a query that only caches part of an expression.
+        If the same key is already being computed, return `in_cycle` instead. The key must hold everything that
+        `compute` closes over. `levels` is how much the query counts towards the depth limit. Pass 0 for a query that
+        only caches part of an expression.
         """
         caller = self.current
         result = self._results.get(key) or self._cyclic_results.get(key)
@@ -172,7 +179,7 @@ class Memo:
                 return in_cycle
             result = self._compute(key, compute, levels)
         elif result.costly and self._depth + result.height >= MAX_DEPTH:
-            # The query is too deep. It is computed again, so that it fails after as many steps as with an empty cache.
+            # The query is too deep here. Compute it again, so that it fails at the same step as with an empty cache.
             result = self._compute(key, compute, levels)
         if result.consulted or result.subqueries or result.costly:
             caller.subqueries.add(result)
@@ -191,7 +198,7 @@ class Memo:
         return value
 
     def _charge(self, result: QueryResult) -> None:
-        """Charge the file for the steps that a cached result has saved it."""
+        """Charge the current file for the steps of a cached result and its subqueries, unless it has been charged."""
         if result not in self._charged:
             self._charged.add(result)
             self._steps_left -= max(0, result.steps - FREE_STEPS)
@@ -201,7 +208,7 @@ class Memo:
     def trace_inputs(self, compute: Callable[[], T]) -> tuple[T, tuple[int, ...]]:
         """Run a function that makes no query, and return its value and its inputs.
 
-        Whoever caches the value must pass those inputs to `add_inputs` at each use.
+        A caller that caches the value must pass the inputs to `add_inputs` each time it uses the value.
         """
         caller = self.current
         query = self.current = ActiveQuery()

@@ -1,6 +1,7 @@
 """Looks names up in scopes and modules, and reads the values of definitions.
 
-`NameEvaluator` is the base of the evaluator. members.py, calls.py, inference.py and evaluator.py each add one job.
+`NameEvaluator` is the first in a chain of subclasses that make up the evaluator. The others are in members.py,
+calls.py, inference.py and evaluator.py.
 """
 
 from __future__ import annotations
@@ -49,8 +50,8 @@ class NameEvaluator:
     prelude: ClassVar[tuple[str, str] | None] = None
     # If true, a bare name inside a class can mean one of its members.
     implicit_receiver: ClassVar[bool] = False
-    # Up to this many wildcard imports are tried in turn, and more are indexed. Indexing every file that has two or
-    # three would take quadratic time.
+    # A scope's wildcard imports are tried in turn if there are at most this many, and are indexed otherwise. Indexing
+    # every file that has only two or three wildcard imports would take quadratic time.
     max_scanned_wildcards: ClassVar[int] = MAX_LINEAR_SCAN
 
     def __init__(self, project: Project) -> None:
@@ -67,11 +68,11 @@ class NameEvaluator:
     def find_member(self, owner: Value, name: str, receiver: Value | None = None) -> Value | None:
         raise NotImplementedError
 
-    # Reach definitions only through the methods below, which record them as inputs of the current query.
-    # An input is something whose change makes the result stale.
+    # Read definitions only through the methods below. They record each definition as an input (a dependency) of the
+    # result that is being computed, so that an update knows when that result is stale.
 
     def consult(self, unit: SourceUnit, name: str) -> None:
-        """Record that the current query depends on what a file declares under a name."""
+        """Record that the result being computed depends on what a file declares under a name."""
         if not unit.external:
             self.memo.current.consulted.add(crc32(name.encode(), unit.scope))
 
@@ -93,9 +94,9 @@ class NameEvaluator:
             return None
         if len(exprs) == 1:
             return self.resolve_reference(container.unit, exprs[0])
-        return self._declared_several_times(container, name, exprs)
+        return self._merged_declarations(container, name, exprs)
 
-    def _declared_several_times(self, container: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
+    def _merged_declarations(self, container: Symbol, name: str, exprs: Sequence[Expr]) -> Value:
         def compute() -> Value:
             return self.merge_declarations([self.resolve_reference(container.unit, expr) for expr in exprs])
 
@@ -166,7 +167,7 @@ class NameEvaluator:
         return self.memoize(symbol, lambda: limit_nesting(self.evaluate(unit, expr)), NEVER) if expr else UNKNOWN
 
     def inferred_expression(self, symbol: Symbol) -> Expr:
-        """Return the expression for a variable's values or a function's results, and record the input."""
+        """Return the expression for what a variable is assigned or a function returns, and record it as an input."""
         self.consult(symbol.unit, symbol.definition.name + INFERRED)
         return symbol.definition.value
 
@@ -214,7 +215,7 @@ class NameEvaluator:
         return index.wildcards_for(name, self.memo) if index else scope.definition.wildcards
 
     def offers_unlisted_names(self, source: Value) -> bool:
-        """Say whether a wildcard import of `source` may bring in more than the top-level names of files."""
+        """Say whether a wildcard import of `source` may bring in names that no file declares at its top level."""
         return False
 
     def wildcard_export(self, source: Value, name: str) -> Value | None:
@@ -232,7 +233,7 @@ class NameEvaluator:
     # Modules.
 
     def import_module(self, unit: SourceUnit, specifier: str) -> Value:
-        """Return the module that an import in this file refers to. `specifier` is its name as written."""
+        """Return the module that an import in `unit` refers to. `specifier` is the module's name as written."""
         return External(specifier)
 
     def module_at(self, path: str) -> Module | None:

@@ -36,6 +36,7 @@ class Paths:
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
+    """Return every folder that contains one of the paths, at any depth. The workspace itself is "" in the result."""
     folders = {""}
     for folder in {path.rpartition("/")[0] for path in paths}:
         while folder not in folders:

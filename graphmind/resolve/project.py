@@ -1,7 +1,8 @@
 """Gives the resolver its view of the workspace: files, folders, manifests and stubs.
 
-A stub is a bundled file that declares part of a standard library. Every lookup is recorded as an input, which is
-something whose change makes the result stale. That includes a lookup that finds nothing.
+A stub is a bundled file that declares part of a standard library. Every lookup is recorded as an input (a dependency)
+of the result that is being computed, so that an update knows when that result is stale. A lookup that finds nothing is
+recorded too.
 """
 
 from __future__ import annotations
@@ -14,19 +15,19 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import msgspec
 
-from graphmind.resolve.inputs import HEAD, NAMED, PATH, PUBLISHED, glob_of, input_of
+from graphmind.resolve.inputs import NAMED, PATH, PUBLISHED, WILDCARDS, glob_of, input_of
 from graphmind.resolve.manifests import KeyRead, Manifest, ParseManifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import SourceUnit
 from graphmind.syntax.facts import Head
 
-# This many bytes of packed facts stay loaded. The unpacked facts and the cached results take about 40 times as much
-# memory.
+# A file's facts are its parsed definitions and expressions, and they are stored packed (encoded). This many bytes of
+# packed facts stay loaded. The unpacked facts and the cached results take about 40 times as much memory.
 MAX_LOADED = 1_600_000
-# This higher limit applies to a project in which most files need more than that.
+# This higher limit applies to a project in which most files need more than `MAX_LOADED` bytes to be resolved.
 MAX_LOADED_HIGH = 14_000_000
-# A file that is loaded only for lookups stays mostly packed, so its size is divided by this.
+# A file that is loaded only for lookups stays mostly packed, so it counts for only a fraction of its size.
 _PACKED_SIZE_DIVISOR = 4
 
 _HEAD = msgspec.msgpack.Decoder(Head)
@@ -40,13 +41,16 @@ class Sources(Protocol):
 
     def facts(self, path: str) -> bytes | None: ...
 
-    def head(self, path: str) -> bytes | None: ...
+    def head(self, path: str) -> bytes | None:
+        """Return a file's packed wildcard imports, or None if it has none."""
 
     def publishers(self, key: str) -> Sequence[str]:
         """Return the sorted paths of the files that publish a value under a key, for any other file to look up."""
 
 
 class _Checkpoint(NamedTuple):
+    """Records how many files and cached results were loaded at one moment, and their size."""
+
     units: int
     results: int
     size: int
@@ -70,7 +74,7 @@ class Project:
         self._key_reads: list[KeyRead] = []
 
     def __del__(self) -> None:
-        """Free the units by hand. The garbage collector cannot see the cached results that point to them."""
+        """Free the loaded files explicitly, because the garbage collector does not track the results that use them."""
         self.memo.start_file()
         self._roll_back(_Checkpoint(0, 0, 0))
 
@@ -100,16 +104,16 @@ class Project:
         self.size += unit.size
         yield unit
         self._max_size_per_file = max(self._max_size_per_file, self.size - before.size)
-        # Most files are needed by no other, so one that loaded nothing else is unloaded.
+        # Most files are not needed again, so this file is unloaded unless resolving it loaded other files too.
         if not was_loaded and len(self._units) == before.units + 1 and not self._keeps_cache:
             self._roll_back(before)
 
     def keep_cache(self) -> None:
-        """Keep the current file's cached results after it is resolved. Call this if one is costly to compute."""
+        """Keep the current file's cached results after the file is resolved. Call this after a costly computation."""
         self._keeps_cache = True
 
     def raise_memory_limit(self) -> None:
-        """Keep far more loaded from now on. Call this when files share so much that reloading it would be slow."""
+        """Switch to `MAX_LOADED_HIGH`. Call this when files share so much code that reloading it would be slow."""
         self._has_high_limit = True
 
     def _roll_back(self, checkpoint: _Checkpoint) -> None:
@@ -139,7 +143,7 @@ class Project:
 
     def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
         """Return the expressions of a file's own wildcard imports, at a fraction of the cost of loading its unit."""
-        self._consult(path, HEAD)
+        self._consult(path, WILDCARDS)
         data = self._sources.head(path) if path in self._files else None
         return _HEAD.decode(data).wildcards if data else ()
 
@@ -177,7 +181,10 @@ class Project:
         return self._sources.publishers(key)
 
     def manifest(self, path: str) -> Manifest:
-        """Return a parsed manifest. A missing one has no keys, and its readers become stale when it appears."""
+        """Return a parsed manifest.
+
+        A missing manifest has no keys, and creating it makes the results that read it stale.
+        """
 
         def load() -> Manifest:
             if not self.is_file(path):

@@ -1,6 +1,6 @@
-"""Holds the facts of one source file in memory, as a `SourceUnit`.
+"""Holds the facts (parsed definitions and expressions) of one source file in memory, as a `SourceUnit`.
 
-Other files need few of those facts, so each definition and expression is unpacked when it is first asked for.
+Resolving another file needs only a few of these facts, so each definition and expression is decoded on first use.
 """
 
 from __future__ import annotations
@@ -43,16 +43,16 @@ class _LazyList(dict[int, T]):
         self._packed, self._unpack = packed, unpack
         self._items: list[Raw] = []
 
-    def _split(self) -> list[Raw]:
+    def _split_into_items(self) -> list[Raw]:
         self._items = _ITEMS.decode(self._packed)
         return self._items
 
     def __missing__(self, position: int) -> T:
-        item = self[position] = self._unpack((self._items or self._split())[position])
+        item = self[position] = self._unpack((self._items or self._split_into_items())[position])
         return item
 
     def __iter__(self) -> Iterator[Any]:
-        return map(self.__getitem__, range(len(self._items or self._split())))
+        return map(self.__getitem__, range(len(self._items or self._split_into_items())))
 
 
 class SourceUnit:
@@ -61,14 +61,14 @@ class SourceUnit:
     def __init__(self, path: str, facts: bytes, number: int, *, external: bool = False) -> None:
         self.path, self.size = path, len(facts)
         self.external = external  # If true, the file only declares a library's names, and is not in the workspace.
-        self.scope = file_scope(path)
+        self.scope = file_scope(path)  # This seeds the hashes that identify the file's declarations (see inputs.py).
         self.offset = number << 32  # Adding this to an expression's position gives a key that is unique across files.
         self._packed = packed = _PACKED.decode(facts)
         self._published: dict[str, list[Expr]] | None = None
         self.expressions = cast("Sequence[Sequence[Any]]", _LazyList(packed.expressions, _EXPRESSION.decode))
-        self.symbols = cast("Sequence[Symbol]", _LazyList(packed.definitions, self._symbol))
+        self.symbols = cast("Sequence[Symbol]", _LazyList(packed.definitions, self._decode_symbol))
 
-    def _symbol(self, packed: Raw) -> Symbol:
+    def _decode_symbol(self, packed: Raw) -> Symbol:
         return Symbol(self, _DEFINITION.decode(packed))
 
     @property
@@ -76,6 +76,7 @@ class SourceUnit:
         return posixpath.dirname(self.path)
 
     def published(self, key: str) -> Sequence[Expr]:
+        """Return the expressions that the file offers under a key, which other files look up without an import."""
         if self._published is None:
             self._published = _PUBLISHED.decode(self._packed.published)
         return self._published.get(key, ())

@@ -1,6 +1,7 @@
-"""Defines the values that expressions evaluate to, and substitutes type arguments in them.
+"""Defines the abstract values that expressions evaluate to, such as "an instance of `Cart`" or "the module `os`".
 
-Values are immutable, so they can be compared, shared and used as keys.
+The module also substitutes type arguments in values. Values are immutable, so they can be compared, shared and used as
+keys.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from graphmind.resolve.units import SourceUnit, Symbol
 MAX_UNION = 12
 # Types are cut off below this depth. Recursive types would otherwise grow with every substitution.
 MAX_NESTING = 6
-# These cache sizes hold the types of one large file. The caches are cleared between files.
+# Caches of these sizes are enough for the types of one large file. They are cleared between files.
 _CACHED_VALUES = 2**15
 _CACHED_SUBSTITUTIONS = 2**11
 
@@ -27,12 +28,13 @@ _CACHED_SUBSTITUTIONS = 2**11
 class Value(Struct, frozen=True, cache_hash=True, gc=False):
     """This is the base of all values.
 
-    A struct's metaclass makes a failing `isinstance` slow, so hot code tests for a final class with `type() is`.
+    `isinstance` is slow on a msgspec struct when the answer is false. So hot code writes `type(value) is Union`
+    instead, for classes that have no subclasses.
     """
 
 
 Bindings = tuple[tuple[Symbol, Value], ...]
-"""Bindings pair each type parameter with its argument. A class in place of a parameter stands for its `self` type."""
+"""Bindings pair each type parameter with its argument. A pair may instead give a class and the type of its `self`."""
 
 
 class Sentinel(Value, frozen=True):
@@ -41,7 +43,7 @@ class Sentinel(Value, frozen=True):
 
 UNKNOWN: Final[Value] = Sentinel("unknown")
 NULL: Final[Value] = Sentinel("null")
-NEVER: Final[Value] = Sentinel("never")  # There is no value, as in a cycle that is still being evaluated.
+NEVER: Final[Value] = Sentinel("never")  # This means no value at all, as in a cycle that is still being evaluated.
 
 
 class External(Value, frozen=True):
@@ -67,7 +69,7 @@ class Module(Value, frozen=True):
 
 
 class Package(Value, frozen=True):
-    """Stands for a namespace that no single file defines. Only `package_member` interprets its fields."""
+    """Stands for a namespace that no single file defines, such as a Go package. Each language interprets the fields."""
 
     name: str
     origin: str = ""
@@ -76,19 +78,19 @@ class Package(Value, frozen=True):
 class Instance(Value, frozen=True):
     symbol: Symbol
     arguments: tuple[Value, ...] = ()
-    exact: bool = False  # If true, it was just constructed, so it cannot be of a subclass.
+    exact: bool = False  # If true, the instance comes straight from a constructor, so its class is no subclass.
 
 
 @final
 class TypeParameter(Value, frozen=True):
-    """Stands for a value whose type is a type parameter. If the symbol is a class, it is `self` in that class."""
+    """Stands for a value whose type is a type parameter. If `symbol` is a class, the value is `self` in that class."""
 
     symbol: Symbol
 
 
 @final
 class Type(Value, frozen=True):
-    """Stands for a type itself, as the name of a class does. `of` is a value of that type."""
+    """Stands for a type itself, such as the expression `Cart`. `of` is an instance of that type."""
 
     of: Value
 
@@ -106,14 +108,14 @@ class Function(Value, frozen=True):
 
 @final
 class Variable(Value, frozen=True):
-    """Stands for a variable, field or alias itself, which is what a reference points to.
+    """Stands for a variable, field or alias itself, rather than for its value. A reference points to the variable.
 
-    `dereference` replaces it by the value that it holds.
+    `NameEvaluator.dereference` replaces the variable by its value.
     """
 
     symbol: Symbol
     bindings: Bindings = ()
-    held: Value | None = None  # This is its value at the place of the use, if the walker knew that.
+    held: Value | None = None  # This is the value that the variable holds at this use, if the file's syntax shows it.
     receiver: Value | None = None
 
 
@@ -133,8 +135,8 @@ class Record(Value, frozen=True):
 
     unit: SourceUnit
     expr: int
-    bindings: tuple[Bindings, ...] = ()  # They are applied in order.
-    closed: bool = False  # If true, it has no type parameters, so it needs no bindings.
+    bindings: tuple[Bindings, ...] = ()  # These sets of bindings are applied to each field, in order.
+    closed: bool = False  # If true, the record has no type parameters, so it needs no bindings.
 
 
 @final
@@ -162,7 +164,7 @@ def options(value: Value) -> tuple[Value, ...]:
 
 
 def union(values: Iterable[Value]) -> Value:
-    """Return a value that is any one of the values. Null is left out, since nothing can be called on it."""
+    """Return the union of the values. Null is dropped unless it is alone, because nothing can be called on null."""
     flat: dict[Value, None] = {}
     if_empty: Value = NEVER
     for value in values:
@@ -178,7 +180,7 @@ def union(values: Iterable[Value]) -> Value:
 
 
 def merged(values: Iterable[Value]) -> Value:
-    """Return a value that is all of the values at once. Functions become the overloads of one function."""
+    """Combine the values into a `Merged` value. Any functions among them become the overloads of one function."""
     if isinstance(values, list) and len(values) == 1 and not isinstance(values[0], Merged):
         only_value: Value = values[0]
         return only_value
@@ -216,39 +218,39 @@ class _Summary(Struct, gc=False):
 
     type_parameters: tuple[Symbol, ...] = ()
     height: int = 0
-    keeps_bindings: bool = False  # It holds a record, function or variable, whose type parameters cannot be listed.
+    hides_parameters: bool = False  # It holds a record, function or variable, with unlisted type parameters.
 
 
-_PLAIN, _KEEPS_BINDINGS = _Summary(), _Summary(keeps_bindings=True)
+_NO_PARAMETERS, _HIDES_PARAMETERS = _Summary(), _Summary(hides_parameters=True)
 
 
 def _summary(value: Value) -> _Summary:
     kind = type(value)
     if kind is Sentinel or (type(value) is Instance and not value.arguments):
-        return _PLAIN
+        return _NO_PARAMETERS
     if type(value) is Record:
-        return _PLAIN if value.closed else _KEEPS_BINDINGS
+        return _NO_PARAMETERS if value.closed else _HIDES_PARAMETERS
     if kind is Function or kind is Variable:
-        return _KEEPS_BINDINGS
-    return _summarise(value)
+        return _HIDES_PARAMETERS
+    return _compute_summary(value)
 
 
 @lru_cache(_CACHED_VALUES)
-def _summarise(value: Value) -> _Summary:
+def _compute_summary(value: Value) -> _Summary:
     if type(value) is TypeParameter:
         return _Summary((value.symbol,))
     parts = inner_values(value)
     if not parts:
-        return _KEEPS_BINDINGS if isinstance(value, _TYPES_WITH_BINDINGS) else _PLAIN
+        return _HIDES_PARAMETERS if isinstance(value, _TYPES_WITH_BINDINGS) else _NO_PARAMETERS
     symbols: tuple[Symbol, ...] = ()
-    height, keeps_bindings = 0, False
+    height, hides_parameters = 0, False
     for part in parts:
         summary = _summary(part)
         symbols += summary.type_parameters
-        keeps_bindings |= summary.keeps_bindings
+        hides_parameters |= summary.hides_parameters
         if summary.height > height:
             height = summary.height
-    return _Summary(tuple(dict.fromkeys(symbols)) if len(symbols) > 1 else symbols, height + 1, keeps_bindings)
+    return _Summary(tuple(dict.fromkeys(symbols)) if len(symbols) > 1 else symbols, height + 1, hides_parameters)
 
 
 def type_parameters_in(value: Value) -> tuple[Symbol, ...]:
@@ -257,7 +259,7 @@ def type_parameters_in(value: Value) -> tuple[Symbol, ...]:
 
 def hides_type_parameters(value: Value) -> bool:
     """Say whether a value may have more type parameters than `type_parameters_in` can list."""
-    return _summary(value).keeps_bindings
+    return _summary(value).hides_parameters
 
 
 def limit_nesting(value: Value, depth: int = MAX_NESTING) -> Value:
@@ -297,7 +299,7 @@ def substitute(value: Value, arguments: Mapping[Symbol, Value]) -> Value:
         # This is a member of a class that is not generic. Substituting in it is cheaper than using the cache.
         receiver = substitute(value.receiver, arguments)
         return replace(value, bindings=((value.bindings[0][0], receiver),), receiver=receiver)
-    if _summary(value) is _PLAIN:
+    if _summary(value) is _NO_PARAMETERS:
         return value
     return _substitution(tuple(arguments.items())).apply(value, MAX_NESTING)
 
@@ -318,7 +320,7 @@ class _Substitution:
         if type(value) is Sentinel:
             return value
         summary = _summary(value)
-        if not summary.keeps_bindings and self._arguments.keys().isdisjoint(summary.type_parameters):
+        if not summary.hides_parameters and self._arguments.keys().isdisjoint(summary.type_parameters):
             return value if summary.height <= depth else _truncate(value, depth)
         result = self._results.get((value, depth))
         if result is None:
@@ -333,7 +335,7 @@ class _Substitution:
         if isinstance(value, _TYPES_WITH_BINDINGS):
             bindings = tuple([(symbol, self.apply(argument, depth)) for symbol, argument in value.bindings])
             if bindings and value.receiver is value.bindings[-1][1]:
-                # This is the usual member, whose class is bound to its receiver.
+                # A member's last binding is usually its receiver, so the receiver need not be substituted again.
                 return replace(value, bindings=bindings, receiver=bindings[-1][1])
             return replace(value, bindings=bindings, receiver=value.receiver and self.apply(value.receiver, depth))
         if depth == 0:
@@ -345,6 +347,6 @@ _substitution = lru_cache(_CACHED_SUBSTITUTIONS)(_Substitution)
 
 
 def clear_caches() -> None:
-    """Empty the caches, whose values would keep the files that they came from in memory."""
-    for cache in (_summarise, _truncate, _substitution):
+    """Empty the caches. A cached value would keep the file that it came from in memory."""
+    for cache in (_compute_summary, _truncate, _substitution):
         cache.cache_clear()

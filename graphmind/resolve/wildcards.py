@@ -1,8 +1,9 @@
-"""Finds which of a module's wildcard imports (`export *`, `from x import *`) may bring in a name, without trying each.
+"""Finds which of a module's wildcard imports (`export *`, `from x import *`) may bring in a name, by using an index.
 
-A module with many of them is called a barrel. Its index is built from every name that the imported modules declare. If
-a lookup depended on all those names, a new function in one module would make every user of the barrel stale. So a
-lookup records only one input (dependency), which changes when any file gains or loses that name at its top level.
+A module with many wildcard imports is called a barrel. Its index is built from every name that the imported modules
+declare. If a lookup depended on all those names, a new function in one module would make every user of the barrel
+stale. So looking up `parse` records only one dependency (an input, see inputs.py): whether any file gains or loses the
+top-level name `parse`.
 """
 
 from __future__ import annotations
@@ -25,8 +26,8 @@ class WildcardIndex:
         offers_unlisted_names: Callable[[Value], bool],
     ) -> None:
         self._wildcards = barrel.definition.wildcards
-        # This maps each module to its importers. An importer is a module, or the position of one of the barrel's own
-        # wildcards.
+        # This maps each module to its importers. An importer is another module or, if the barrel imports the module
+        # directly, the position of that import in `_wildcards`.
         self._importers: dict[Symbol, list[Symbol | int]] = defaultdict(list)
         self._modules_by_name: dict[str, list[Symbol]] = defaultdict(list)
         unindexed_importers: list[Symbol | int] = []
@@ -54,11 +55,12 @@ class WildcardIndex:
     def wildcards_for(self, name: str, memo: Memo) -> list[Expr]:
         """Return the barrel's wildcards that may bring in the name, in their order."""
         name = _without_prefix(name)
-        memo.add_inputs([_input_of_name(name)])
+        memo.add_inputs([_dependency_on_name(name)])
         positions = self._always_tried | self._positions_leading_to(self._modules_by_name.get(name, ()))
         return [self._wildcards[position] for position in sorted(positions)]
 
     def _positions_leading_to(self, modules: Iterable[Symbol | int]) -> set[int]:
+        """Return the positions of the barrel's wildcard imports that reach any of the modules, directly or not."""
         reached = set(modules)
         pending = list(reached)
         for importer in pending:
@@ -70,9 +72,9 @@ class WildcardIndex:
 
 
 def changed_top_level_names(old: Facts | None, new: Facts | None) -> set[int]:
-    """Return the inputs of the names that a file has gained or lost."""
+    """Return one input (dependency) for each top-level name that an edit adds to a file or removes from it."""
     before, after = (_top_level_names(facts.definitions[0]) if facts else set() for facts in (old, new))
-    return set(map(_input_of_name, before ^ after))
+    return set(map(_dependency_on_name, before ^ after))
 
 
 def _top_level_names(module: Definition) -> set[str]:
@@ -80,9 +82,9 @@ def _top_level_names(module: Definition) -> set[str]:
 
 
 def _without_prefix(key: str) -> str:
-    """Return the name in a key. A language may declare a name under keys such as `export name` or `__all__ name`."""
+    """Return the name in a member's key. For example, `export parse` and `__all__ parse` both give `parse`."""
     return key.rpartition(" ")[2]
 
 
-def _input_of_name(name: str) -> int:
+def _dependency_on_name(name: str) -> int:
     return input_of(f"top-level name {name}", PUBLISHED)

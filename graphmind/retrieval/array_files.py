@@ -1,7 +1,7 @@
 """Stores numpy arrays in files that are written once and never changed.
 
-A file appears atomically and describes its own contents, so any mix of files that a reader finds is valid. No lock
-is needed, and the worst that a race or a killed process can cost is work done twice.
+Each file is written atomically and does not depend on the other files, so a reader can use whichever files it finds. No
+lock is needed. At worst, a race or a killed process causes some work to be done twice.
 """
 
 from __future__ import annotations

@@ -16,24 +16,25 @@ from graphmind.retrieval.tokenize import forms_of, stems, tokens_of
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
-# A batch holds sorted keys, their counts, and the texts' lengths. A key packs a term and a text into 64 bits.
+# A batch holds sorted (term, text) pairs, the count of each pair, and the texts' lengths. A pair packs a term's hash
+# and a text's number into 64 bits.
 _Batch = tuple[NDArray[np.uint64], NDArray[np.uint8], NDArray[np.uint32]]
 
 # These are BM25's parameters k1 and b, at their usual values.
 _SATURATION = 1.2
 _LENGTH_EFFECT = 0.75
 # Tokens are counted this many at a time, which bounds the memory that counting takes.
-_BATCH = 1_000_000
+_TOKENS_PER_BATCH = 1_000_000
 
 
 class Postings(NamedTuple):
     """Lists, for each term, the texts that contain it and how often. A term is stored as its hash."""
 
     terms: NDArray[np.uint32]
-    starts: NDArray[np.int64]  # These say where each term's entries begin, and where the last term's end.
+    starts: NDArray[np.int64]  # Term `n` has the entries from `starts[n]` up to `starts[n + 1]` of `texts`.
     texts: NDArray[np.uint32]
     counts: NDArray[np.uint8]
-    lengths: NDArray[np.uint32]  # These count the terms of each text.
+    lengths: NDArray[np.uint32]  # This is the number of terms in each text.
 
     @classmethod
     def of(cls, texts: Iterable[str]) -> Postings:
@@ -70,15 +71,15 @@ class TermMatch(NamedTuple):
 
 
 class Bm25Index:
-    """Searches several segments of postings as one, with their texts numbered in order.
+    """Searches several `Postings`, called segments, as one index. Their texts are numbered consecutively.
 
-    `masks` say which texts of each segment to include. The others get no number.
+    `masks` say which texts of each segment to include. An excluded text gets no number.
     """
 
     def __init__(self, segments: Sequence[Postings], masks: Sequence[NDArray[np.bool_]] | None = None) -> None:
         if masks is None:
             masks = [np.ones(len(segment.lengths), bool) for segment in segments]
-        # Each segment comes with an array that maps its own numbers to the shared ones, or to -1.
+        # Each segment comes with an array that maps its text numbers to the index's. An excluded text maps to -1.
         self._segments: list[tuple[Postings, Indices]] = []
         total = 0
         for segment, mask in zip(segments, masks, strict=True):
@@ -95,7 +96,7 @@ class Bm25Index:
         return texts[texts >= 0], counts[texts >= 0]
 
     def match(self, terms: Mapping[str, float]) -> list[TermMatch]:
-        """Look up some weighted terms, such as `Question.terms`."""
+        """Look up each term of a question. `terms` maps a term to its weight, as `Question.terms` does."""
         matches = []
         for term, weight in terms.items():
             texts, counts = self.find(term)
@@ -111,7 +112,7 @@ class Bm25Index:
 
 
 def term_scores(weight: float, counts: Floats, damping: Floats) -> Floats:
-    """Return what a term adds to each text's score. That approaches the term's weight as its count grows."""
+    """Return what a term adds to each text's score. The amount approaches `weight` as the term's count grows."""
     return weight * counts / (counts + damping)
 
 
@@ -139,7 +140,7 @@ class PostingsBuilder:
         # The terms of the distinct token number `n` are the hashes from `_term_ends[n]` up to `_term_ends[n + 1]`.
         self._term_hashes, self._term_ends = array("I"), array("q", [0])
         self._stem_hashes: dict[str, int] = {}
-        # These two hold the texts that have not been counted yet.
+        # These lists hold the token numbers of the texts that are not counted yet, and each text's number of tokens.
         self._pending_tokens: list[int] = []
         self._pending_sizes: list[int] = []
         self._counted_texts = 0
@@ -149,7 +150,7 @@ class PostingsBuilder:
         tokens = tokens_of(text)
         self._pending_tokens += map(self._token_numbers.__getitem__, tokens)
         self._pending_sizes.append(len(tokens))
-        if len(self._pending_tokens) > _BATCH:
+        if len(self._pending_tokens) > _TOKENS_PER_BATCH:
             self._count_pending()
 
     def _count_pending(self) -> None:
@@ -184,7 +185,7 @@ class PostingsBuilder:
 def _merge_batches(batches: list[_Batch]) -> Postings:
     pairs, counts, lengths = (np.concatenate(column) for column in zip(*batches, strict=True))
     batches.clear()
-    order = pairs.argsort(kind="stable")  # This sort merges runs that are already in order.
+    order = pairs.argsort(kind="stable")  # Each batch is already sorted, and the stable sort takes advantage of that.
     pairs = pairs[order]
     terms = (pairs >> np.uint64(32)).astype(np.uint32)
     starts = np.flatnonzero(np.append(True, terms[1:] != terms[:-1])[: len(terms)])
@@ -192,6 +193,6 @@ def _merge_batches(batches: list[_Batch]) -> Postings:
 
 
 def _expand_ranges(starts: NDArray[np.int64], sizes: NDArray[np.int64]) -> Indices:
-    """Return every index of some ranges, one range after another."""
+    """Return every index in the ranges. Starts `[2, 7]` with sizes `[3, 1]` give `[2, 3, 4, 7]`."""
     positions: Indices = np.repeat(starts - sizes.cumsum() + sizes, sizes) + np.arange(sizes.sum())
     return positions

@@ -1,4 +1,7 @@
-"""Runs the local embedding model on a cluster. Its files are sent along, since a worker may be unable to fetch them."""
+"""Runs the local embedding model on the workers of a cluster.
+
+The model's files are sent to each worker, because a worker may be unable to download them.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ _MODELS: dict[str, LocalModel] = {}
 
 
 class ClusterModel:
-    is_remote = False  # The cluster is the user's own, so texts are not redacted, which would change their vectors.
+    is_remote = False  # The cluster is the user's own, so texts need no redaction. Redacting would change vectors.
 
     def __init__(self, local: LocalModel, cluster: Cluster) -> None:
         self._local, self._cluster, self.identity = local, cluster, local.identity

@@ -10,8 +10,8 @@ from graphmind.index.manager import IndexManager
 from graphmind.retrieval.models import Model, ModelError, ModelSettings
 from graphmind.retrieval.vectors import VectorStore
 
-# After a failure, questions are answered without the model for this long, so that they do not all wait for it.
-REST_SECONDS = 60
+# After the model fails, it is not tried again for this long, so that each question does not wait for another failure.
+RETRY_DELAY_SECONDS = 60
 
 
 def open_model(settings: ModelSettings) -> Model:
@@ -49,7 +49,7 @@ class Embedder:
             self._vectors.refresh()
             yield self._vectors
         except ModelError as error:
-            self._failure, self._retry_time = str(error), time.monotonic() + REST_SECONDS
+            self._failure, self._retry_time = str(error), time.monotonic() + RETRY_DELAY_SECONDS
             raise
         self._failure = None
 

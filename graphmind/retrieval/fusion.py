@@ -1,6 +1,6 @@
-"""Combines the scores that texts get by their words with those that they get by their meaning.
+"""Combines a text's score for matching a question's words with its score for matching the question's meaning.
 
-Code search and memory search use the same two rules, each with its own weights and threshold.
+Code search and memory search both use these functions, each with its own weights and threshold.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from graphmind.retrieval.bm25 import Floats
 
 
 def weighted_sum(signals: Mapping[str, Floats], weights: Mapping[str, float]) -> Floats:
-    """Add up named signals, each of which has one value for each text. A signal that is absent counts as zero."""
+    """Return each text's weighted sum of signals. A signal is a named array with one score for each text."""
     return np.asarray(sum(weights[name] * values for name, values in signals.items()))
 
 

@@ -1,4 +1,4 @@
-"""Runs an embedding model on this machine with ONNX Runtime. It is loaded from a folder or from Hugging Face."""
+"""Runs an embedding model on this machine with ONNX Runtime. The model comes from a folder or from Hugging Face."""
 
 from __future__ import annotations
 
@@ -15,18 +15,19 @@ from numpy.typing import NDArray
 from graphmind.index.pool import cores
 from graphmind.retrieval.models import DEFAULT_LOCAL_MODEL, ModelError
 
-# ONNX Runtime and Hugging Face's client read these on import, and only this module imports them. Without these, the
-# runtime stores a device id and uploads events, and the client reports which coding agent it runs under.
+# These variables turn telemetry off. Otherwise ONNX Runtime stores a device id and uploads events, and Hugging Face's
+# client reports which coding agent it runs under. Both libraries read the variables on import, and only this module
+# imports them.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
-# The default model is pinned to a commit, so that every user gets the files that were measured.
+# The default model is pinned to a commit, so that every user gets the version that was benchmarked.
 _PINNED_REVISIONS = {DEFAULT_LOCAL_MODEL: "751bff37182d3f1213fa05d7196b954e230abad9"}
-_TOKENIZER = "tokenizer.json"
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-# Texts are cut to this many tokens. Longer ones are slower, and the start of a passage says what it is about.
+_TOKENIZER_FILE = "tokenizer.json"
+_WEIGHTS_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+# Texts are cut to this many tokens. Longer texts are slower, and the start of a passage says what it is about.
 _MAX_TOKENS = 64
-# Without a network, a search should fall back to words quickly.
+# Connecting times out this soon, so that without a network a search quickly falls back to matching words.
 _CONNECT_SECONDS = 3
 
 
@@ -34,7 +35,7 @@ class LocalModel:
     is_remote = False
 
     def __init__(self, name: str) -> None:
-        # This comes first, so that nothing is downloaded where it could not be run.
+        # The runtime is imported first, so that no model is downloaded on a machine that cannot run it.
         with _as_model_error(
             "the local model needs ONNX Runtime, which is not available for every Python and platform"
         ):
@@ -74,13 +75,13 @@ class LocalModel:
 
 
 @contextmanager
-def _as_model_error(what: str) -> Iterator[None]:
+def _as_model_error(context: str) -> Iterator[None]:
     """Turn any exception into a `ModelError`. The model's libraries raise errors that have no common base class."""
     try:
         yield
     except Exception as error:
         first_line = str(error).strip().partition("\n")[0][:160]
-        raise ModelError(f"{what}: {first_line or type(error).__name__}") from error
+        raise ModelError(f"{context}: {first_line or type(error).__name__}") from error
 
 
 def _digest(path: Path) -> str:
@@ -90,16 +91,16 @@ def _digest(path: Path) -> str:
 
 def _files_in_folder(name: str) -> tuple[Path, Path] | None:
     """Return the tokenizer and weights in a folder, or None if the name is not an absolute path."""
-    # A relative name is never a folder: a repository could hold one that is named like a model.
+    # A relative name is never treated as a folder, because a repository could hold a folder named like a model.
     folder = Path(os.path.expanduser(name))
     if not folder.is_absolute():
         if name.startswith("."):
             raise ModelError("a folder must be given by its full path")
         return None
-    weights = [folder / name for name in _WEIGHTS if (folder / name).is_file()]
-    if not weights or not (folder / _TOKENIZER).is_file():
-        raise ModelError(f"it must be a folder with {_TOKENIZER} and model.onnx or onnx/model.onnx")
-    return folder / _TOKENIZER, weights[0]
+    weights = [folder / name for name in _WEIGHTS_FILES if (folder / name).is_file()]
+    if not weights or not (folder / _TOKENIZER_FILE).is_file():
+        raise ModelError(f"it must be a folder with {_TOKENIZER_FILE} and model.onnx or onnx/model.onnx")
+    return folder / _TOKENIZER_FILE, weights[0]
 
 
 def _files_from_hub(name: str) -> tuple[Path, Path]:
@@ -111,8 +112,8 @@ def _files_from_hub(name: str) -> tuple[Path, Path]:
 def _files_in_cache(repository: str, revision: str) -> tuple[Path, Path] | None:
     from huggingface_hub import try_to_load_from_cache
 
-    tokenizer = try_to_load_from_cache(repository, _TOKENIZER, revision=revision)
-    for name in _WEIGHTS:
+    tokenizer = try_to_load_from_cache(repository, _TOKENIZER_FILE, revision=revision)
+    for name in _WEIGHTS_FILES:
         weights = try_to_load_from_cache(repository, name, revision=revision)
         if isinstance(tokenizer, str) and isinstance(weights, str):
             return Path(tokenizer), Path(weights)
@@ -124,16 +125,16 @@ def _download(repository: str, revision: str) -> tuple[Path, Path]:
     from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import EntryNotFoundError
 
-    # The default model is public, and the user's token would tell the hub who runs graphmind.
+    # No token is sent for the default model. It is public, and a token would tell the hub who runs graphmind.
     token = False if repository == DEFAULT_LOCAL_MODEL else None
     timeout = httpx2.Timeout(constants.HF_HUB_ETAG_TIMEOUT, connect=_CONNECT_SECONDS)
-    for name in _WEIGHTS:
+    for name in _WEIGHTS_FILES:
         url = hf_hub_url(repository, name, revision=revision)
         try:
-            # This fails at once without a network, where a download would keep trying.
+            # Without a network, this request fails at once, whereas a download would keep retrying.
             get_hf_file_metadata(url, token=token, timeout=timeout)  # type: ignore[arg-type]
         except EntryNotFoundError:
             continue
-        tokenizer = hf_hub_download(repository, _TOKENIZER, revision=revision, token=token)
+        tokenizer = hf_hub_download(repository, _TOKENIZER_FILE, revision=revision, token=token)
         return Path(tokenizer), Path(hf_hub_download(repository, name, revision=revision, token=token))
     raise ModelError("it has no ONNX weights")

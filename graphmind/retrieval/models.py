@@ -1,6 +1,7 @@
-"""Defines the interface of an embedding model, which turns texts into vectors, and the settings that choose one.
+"""Defines the interface of an embedding model, which turns texts into vectors, and the settings that choose a model.
 
-The settings come only from the environment, never from a file, since a cloned repository could bring its own.
+The settings come only from the environment. They are never read from a file, because a cloned repository could include
+such a file.
 """
 
 from __future__ import annotations
@@ -34,8 +35,8 @@ class ModelError(GraphmindError):
 
 
 class Model(Protocol):
-    identity: str  # Two models with one identity give the same vectors.
-    is_remote: bool  # If it is true, texts are sent to a server, and so must be redacted first.
+    identity: str  # Two models with the same identity give the same vectors.
+    is_remote: bool  # If true, texts are sent to a server, and so must be redacted first.
 
     def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """Return one vector for each text. The vectors need not have length 1."""
@@ -46,8 +47,8 @@ class Model(Protocol):
 class ModelSettings(NamedTuple):
     provider: str
     model: str
-    url: str  # It is empty unless the provider is a server.
-    key: str
+    url: str  # This is empty unless the provider is a server.
+    key: str  # This is the server's API key.
 
     @classmethod
     def from_environment(cls) -> ModelSettings:
@@ -61,7 +62,7 @@ class ModelSettings(NamedTuple):
         if provider not in _DEFAULT_MODELS:
             raise UsageError(f"GRAPHMIND_EMBED must be one of {', '.join(_DEFAULT_MODELS)}, not {provider!r:.80}")
         if provider == "openai" and not url:
-            # As in OpenAI's own clients, these two variables go together. That key is sent to no other address.
+            # OpenAI's two variables are read as a pair, so OPENAI_API_KEY is never sent to GRAPHMIND_EMBED_URL.
             url = os.environ.get("OPENAI_BASE_URL", "").strip()
             key = key or os.environ.get("OPENAI_API_KEY", "").strip()
         url = (url or _DEFAULT_URLS[provider]) if provider in _DEFAULT_URLS else ""

@@ -17,11 +17,11 @@ from socksio import SOCKSError
 from graphmind.base.errors import UsageError
 from graphmind.retrieval.models import ModelError, ModelSettings
 
-# A request holds this many texts, until a server shows that it takes fewer.
-BATCH = 64
+# A request holds this many texts. The number is lowered if the server refuses that many.
+BATCH_SIZE = 64
 # A request that fails for a temporary reason is sent this many times, with pauses that double.
 ATTEMPTS = 4
-# A server may have to load the model before its first answer.
+# The timeout is long, because a server may have to load the model before its first answer.
 TIMEOUT = httpx2.Timeout(60, connect=3)
 FIRST_PAUSE_SECONDS = 0.25
 # Rather than wait longer than this, a search answers without vectors.
@@ -32,9 +32,10 @@ _TEMPORARY_STATUSES = frozenset({408, 409, 429, 500, 502, 503, 504})
 _TOO_LARGE_STATUSES = frozenset({400, 413, 422})
 # llama.cpp and Ollama report the same limits as server errors, which can be recognised only by their wording.
 _LIMIT_WORDS = re.compile(r"too (?:large|long|many (?:inputs|texts))|batch size|context (?:length|size)", re.IGNORECASE)
-# This is about the 8,000 tokens that the largest models take. Only a question can be so long.
+# A text is cut at this length, which is about the 8,000 tokens that the largest models accept. Only a question can be
+# that long.
 _MAX_CHARACTERS = 20_000
-# Every model takes this many characters, so a server that refuses a text this short has some other reason.
+# Every model accepts this many characters. If a server refuses a text this short, its length is not the reason.
 _MIN_CHARACTERS = 32
 
 
@@ -63,19 +64,19 @@ class _RemoteModel(ABC):
         self._model, self._key = settings.model, settings.key
         self.identity = f"{self._public_url} {settings.model}"
         headers = {"Authorization": f"Bearer {settings.key}"} if settings.key else {}
-        # A proxy is for other machines: text meant for this one must not pass through it.
+        # Text for a server on this machine must not pass through a proxy, so the proxy settings are ignored for it.
         is_loopback = base.host in ("localhost", "::1") or base.host.startswith("127.")
         try:
             self._client = httpx2.Client(headers=headers, timeout=TIMEOUT, trust_env=not is_loopback)
         except (ValueError, httpx2.InvalidURL):
-            # The error would show the proxy's password.
+            # The original error is not quoted, because it would show the proxy's password.
             problem = (
                 "HTTPS_PROXY, HTTP_PROXY and ALL_PROXY must be http, https or socks5 URLs, and NO_PROXY host names"
             )
             raise ModelError(f"the proxy settings cannot be used: {problem}") from None
         except OSError as error:
             raise ModelError(f"the certificates in SSL_CERT_FILE cannot be read: {error}") from None
-        self._batch_size, self._max_characters = BATCH, _MAX_CHARACTERS
+        self._batch_size, self._max_characters = BATCH_SIZE, _MAX_CHARACTERS
 
     @abstractmethod
     def _parse_vectors(self, body: bytes) -> list[list[float]]: ...
@@ -91,10 +92,11 @@ class _RemoteModel(ABC):
         return np.array(vectors, np.float32)
 
     def _embed_within_limits(self, batch: list[str]) -> list[list[float]]:
-        """Return the vectors of the first texts, as many as the server takes at once.
+        """Return the vectors of the batch's first texts, as many as the server accepts at once.
 
-        Servers word their limits in many ways, so a refused request is halved until it passes: first the number of
-        texts, then the length of the one that is left. What passed is the limit for later requests.
+        Servers word their limits in many ways, so a refused request is halved until it succeeds. The number of texts is
+        halved first, and then the length of the last remaining text. The size that succeeded becomes the limit for
+        later requests.
         """
         size, length = len(batch), len(batch[0])
         while True:
@@ -109,8 +111,8 @@ class _RemoteModel(ABC):
                 else:
                     raise
         if len(batch[0]) < length:
-            # The fault lay in a text's length, so the smaller batches that led up to it prove no limit.
-            self._max_characters, self._batch_size = len(batch[0]), BATCH
+            # A text was too long. The number of texts was not the problem, so the batch size is reset.
+            self._max_characters, self._batch_size = len(batch[0]), BATCH_SIZE
         elif len(batch) < size:
             self._batch_size = len(batch)
         return vectors
@@ -139,7 +141,7 @@ class _RemoteModel(ABC):
             else:
                 if response.is_success:
                     return response.content
-                problem = f"answered {response.status_code}: {self._reason(response)}"
+                problem = f"answered {response.status_code}: {self._error_message(response)}"
                 if response.status_code in _TOO_LARGE_STATUSES or (
                     response.is_server_error and _LIMIT_WORDS.search(response.text)
                 ):
@@ -152,9 +154,9 @@ class _RemoteModel(ABC):
                 raise ModelError(f"{self._public_url} {problem}")
             sleep(pause)
 
-    def _reason(self, response: httpx2.Response) -> str:
+    def _error_message(self, response: httpx2.Response) -> str:
         try:
-            error = msgspec.json.decode(response.content, type=_Failure).error
+            error = msgspec.json.decode(response.content, type=_ErrorAnswer).error
         except msgspec.DecodeError:
             return response.reason_phrase
         reason = error if isinstance(error, str) else error.message
@@ -164,12 +166,12 @@ class _RemoteModel(ABC):
         self._client.close()
 
 
-class _Message(msgspec.Struct):
+class _ErrorDetail(msgspec.Struct):
     message: str
 
 
-class _Failure(msgspec.Struct):
-    error: str | _Message
+class _ErrorAnswer(msgspec.Struct):
+    error: str | _ErrorDetail
 
 
 class _OllamaAnswer(msgspec.Struct):

@@ -13,7 +13,7 @@ from operator import add
 
 from snowballstemmer import stemmer
 
-# A longer run of letters is a hash or encoded data.
+# A longer token is ignored, because it is probably a hash or encoded data.
 MAX_TOKEN_BYTES = 200
 
 # This table turns every ASCII character that cannot be part of an identifier into a space.
@@ -25,7 +25,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _NON_ASCII_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
 
-# Stop words shape a question, but say nothing about its subject.
+# Stop words are common words that say nothing about a question's subject.
 _STOP_WORDS = """
     a about an and are as at be been between by can do does done during for from happen happens how i if in into is it
     its me my of on or that the their them then there these this to via was we what when where which while who why
@@ -71,7 +71,7 @@ def model_input(text: str) -> str:
 
 def stems(words: list[str]) -> list[str]:
     if not hasattr(_thread_state, "stemmer"):
-        # snowballstemmer uses PyStemmer if that is installed. PyStemmer's cache is slower than stemming again.
+        # snowballstemmer uses PyStemmer if it is installed. Its cache is turned off, because stemming again is faster.
         _thread_state.stemmer = stemmer("english")
         _thread_state.stemmer.maxCacheSize = 0
     stemmed: list[str] = _thread_state.stemmer.stemWords(words)
@@ -84,7 +84,10 @@ def stem(word: str) -> str:
 
 
 def forms_of(token: bytes) -> list[str]:
-    """Return a token's words, each adjacent pair joined, and all of them joined, so `WebSocket` matches `websocket`."""
+    """Return a token's words, each adjacent pair joined, and all the words joined.
+
+    For example, `WebSocket` gives `web`, `socket` and `websocket`.
+    """
     if len(token) > MAX_TOKEN_BYTES:
         return []
     if token.isalpha() and (token.islower() or token.istitle()):

@@ -1,4 +1,7 @@
-"""Stores the vectors that one model gives to passages, and compares them with a question. A key is a passage's hash."""
+"""Stores one model's vectors of passages (short pieces of text), and compares the vectors with a question.
+
+Each vector is stored under a key, which is the hash of its passage.
+"""
 
 from __future__ import annotations
 
@@ -22,11 +25,12 @@ Rows = NDArray[np.int8]
 
 # Increase this whenever `model_input` changes its output, so that the stored vectors are computed again.
 _FORMAT = 1
-# Each addition writes a file. Above this many, the smallest are merged, so that loading stays quick.
+# Each call of `add` writes a file. Above this many files, the smallest are merged, so that loading stays quick.
 _MAX_FILES = 16
-# This many vectors, converted to floats, fit in the processor's cache.
+# Vectors are converted to floats this many at a time, so that they fit in the processor's cache.
 _ROWS_AT_ONCE = 256
-# Some models find all texts fairly similar. A question's similarity to these texts is therefore taken as zero.
+# Some models find all texts fairly similar. Similarities are therefore rescaled, so that a question's mean similarity
+# to these unrelated texts becomes zero.
 _UNRELATED = (
     "Simmer the onions in butter until they are golden.",
     "The ferry to the islands does not sail in winter.",
@@ -48,7 +52,7 @@ class _Block(NamedTuple):
 
 
 class VectorStore:
-    """Holds one model's vectors with one byte for each dimension, which changes a cosine by about 0.001."""
+    """Holds one model's vectors. Each dimension is rounded to one byte, which changes a cosine by about 0.001."""
 
     def __init__(self, model: Model, database: Database) -> None:
         self.model = model
@@ -77,13 +81,13 @@ class VectorStore:
         if self._last_lookup is None or self._last_lookup[0] is not keys:
             stored_keys = np.concatenate([np.empty(0, np.int64), *(block.keys for block in self._blocks.values())])
             order = stored_keys.argsort()
-            # The appended values stand in for a key that is larger than all the stored ones.
+            # `searchsorted` points past the end for a key above all stored keys. The appended values cover that case.
             positions = np.append(order, -1)[stored_keys[order].searchsorted(keys)]
             self._last_lookup = keys, np.where(np.append(stored_keys, 0)[positions] == keys, positions, -1)
         return self._last_lookup[1]
 
     def add(self, passages: Mapping[int, str], *, saved: bool = True) -> None:
-        """Embed some passages, given by their keys. If they are not `saved`, they last until the next `refresh`."""
+        """Embed passages, given by their keys. If `saved` is false, the vectors last until the next `refresh`."""
         if not passages:
             return
         keys, rows = np.array(list(passages), np.int64), self._embed(list(passages.values()))
@@ -93,7 +97,7 @@ class VectorStore:
             self._merge(smallest_first[: _MAX_FILES * 3 // 4])
 
     def keep_only(self, keys: Keys) -> None:
-        """Remove the vectors of all other keys."""
+        """Remove every vector whose key is not in `keys`."""
         if len(self) > len(np.unique(keys)):
             self._merge(list(self._blocks), keys)
 
@@ -101,20 +105,20 @@ class VectorStore:
         return sum(len(block.keys) for block in self._blocks.values())
 
     def similarities(self, question: str, keys: Keys) -> Floats:
-        """Return each passage's cosine with the question, rescaled so that an unrelated or missing one gets 0."""
+        """Return each passage's similarity to the question. An unrelated passage, or one without a vector, gets 0."""
         if self._unrelated is None:
             self._unrelated = self._embed(_UNRELATED)
         question_vector = self._embed([question])[0].astype(np.float32)
         unrelated = _Block.of(np.empty(0, np.int64), self._unrelated)
-        floor = max(0.0, float(_cosines(unrelated, question_vector).mean()))
-        # The floor is appended so that the position -1, of a key without a vector, selects it.
-        cosines = np.concatenate([*(_cosines(block, question_vector) for block in self._blocks.values()), [floor]])
-        rescaled: Floats = (cosines[self.locate(keys)] - floor) / max(1 - floor, 1e-6)
+        baseline = max(0.0, float(_cosines(unrelated, question_vector).mean()))
+        # A key without a vector has the position -1, which selects the baseline that is appended here.
+        cosines = np.concatenate([*(_cosines(block, question_vector) for block in self._blocks.values()), [baseline]])
+        rescaled: Floats = (cosines[self.locate(keys)] - baseline) / max(1 - baseline, 1e-6)
         return rescaled
 
     def _embed(self, texts: Sequence[str]) -> Rows:
         if self.model.is_remote:
-            # This must come before `model_input`, which drops the punctuation by which a secret is recognised.
+            # Redact before `model_input`, which drops the punctuation by which a secret is recognised.
             texts = [without_secrets(text) for text in texts]
         vectors = self.model.embed([model_input(text) or "nothing" for text in texts])  # Servers refuse an empty text.
         if not np.isfinite(vectors).all():
@@ -140,7 +144,7 @@ class VectorStore:
             del self._blocks[name]
 
     def _merge(self, names: Sequence[str], wanted: Keys | None = None) -> None:
-        """Replace some files by one, without duplicates and, if `wanted` is given, with only those keys."""
+        """Merge the named files into one file without duplicates. If `wanted` is given, keep only the keys in it."""
         blocks = [self._blocks[name] for name in names]
         keys, rows, norms = (np.concatenate(column) for column in zip(*blocks, strict=True))
         selected = np.unique(keys, return_index=True)[1]

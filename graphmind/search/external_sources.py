@@ -18,9 +18,12 @@ URL_SECONDS = 30
 MAX_COMMAND_BYTES = 64 * 2**20
 MAX_URL_BYTES = 16 * 2**20
 
+# A content type with one of these endings is text, even if it does not start with `text/`.
+_TEXT_TYPE_ENDINGS = ("json", "xml", "script", "yaml", "toml", "sh", "sql")
+
 
 class FetchResult(NamedTuple):
-    """The text that was received, and why it is incomplete if it is."""
+    """Holds the text that was received. If the text is incomplete, `failure` says why."""
 
     text: str = ""
     failure: str | None = None
@@ -35,10 +38,10 @@ def run_command(command: str | list[str], folder: str, stdin: bytes = b"", secon
     from tempfile import TemporaryFile
 
     seconds = seconds or COMMAND_SECONDS
-    with TemporaryFile() as source, TemporaryFile() as output, TemporaryFile() as messages:
-        source.write(stdin)
-        source.seek(0)
-        streams: dict[str, Any] = {"stdin": source, "stdout": output, "stderr": messages}
+    with TemporaryFile() as input_file, TemporaryFile() as output, TemporaryFile() as error_output:
+        input_file.write(stdin)
+        input_file.seek(0)
+        streams: dict[str, Any] = {"stdin": input_file, "stdout": output, "stderr": error_output}
         try:
             child = subprocess.Popen(
                 command, shell=isinstance(command, str), cwd=folder, start_new_session=True, **streams
@@ -50,7 +53,7 @@ def run_command(command: str | list[str], folder: str, stdin: bytes = b"", secon
             while failure is None and child.returncode is None:
                 with suppress(subprocess.TimeoutExpired):
                     child.wait(0.02)
-                if max(os.fstat(stream.fileno()).st_size for stream in (output, messages)) > MAX_COMMAND_BYTES:
+                if max(os.fstat(stream.fileno()).st_size for stream in (output, error_output)) > MAX_COMMAND_BYTES:
                     failure = f"stopped after {MAX_COMMAND_BYTES >> 20} MB of output"
                 elif child.returncode is None and time.monotonic() > deadline:
                     failure = f"stopped after {seconds} s"
@@ -62,10 +65,10 @@ def run_command(command: str | list[str], folder: str, stdin: bytes = b"", secon
                     os.killpg(child.pid, signal.SIGKILL)
             child.wait()
         output.seek(0)
-        messages.seek(0)
+        error_output.seek(0)
         if failure is None and child.returncode:
             failure = f"exit status {child.returncode}"
-            if message := " ".join(decode(messages.read(300)).split()):
+            if message := " ".join(decode(error_output.read(300)).split()):
                 failure += f": {message}"
         return FetchResult(decode(output.read(MAX_COMMAND_BYTES)), failure)
 
@@ -99,11 +102,9 @@ def _download(url: str) -> FetchResult:
         return FetchResult(failure="a URL must start with http:// or https://")
     try:
         with opener.open(quote(url, safe="%/:=&?~#+!$,;'@()*[]"), timeout=URL_SECONDS) as response:
-            type_, charset = response.headers.get_content_type(), response.headers.get_content_charset()
-            if not type_.startswith("text/") and not type_.endswith(
-                ("json", "xml", "script", "yaml", "toml", "sh", "sql")
-            ):
-                return FetchResult(failure=f"it is {type_}, not text")
+            content_type, charset = response.headers.get_content_type(), response.headers.get_content_charset()
+            if not content_type.startswith("text/") and not content_type.endswith(_TEXT_TYPE_ENDINGS):
+                return FetchResult(failure=f"it is {content_type}, not text")
             data = response.read(MAX_URL_BYTES + 1)
     except (OSError, ValueError, HTTPException) as error:
         return FetchResult(failure=str(error)[:200])

@@ -1,4 +1,4 @@
-"""Turns `--glob` and `--type` arguments into a test of paths, with the meanings that ripgrep gives them."""
+"""Turns `--glob` and `--type` arguments into a function that tests paths. They mean what they mean in ripgrep."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from functools import cache
 from graphmind.base.errors import UsageError
 from graphmind.syntax.grammars import languages
 
-# Each wildcard multiplies the backtracking that a glob can need.
+# A glob may have this many wildcards. Each wildcard multiplies the backtracking that a match can need.
 MAX_WILDCARDS = 12
 
 # These are ripgrep's file types that graphmind does not parse, or for which ripgrep knows more extensions.
@@ -42,7 +42,10 @@ PathTest = Callable[[str], bool]
 
 
 def glob_test(pattern: str, *, anchored: bool = False) -> PathTest:
-    """Compile a glob. A folder's path must end with a slash. Unless `anchored`, a bare name matches at any depth."""
+    """Return a function that says whether a path matches a glob. A folder's path must end with a slash.
+
+    Unless `anchored` is set, a glob without a folder, such as `*.py`, matches at any depth.
+    """
     from wcmatch import glob
 
     if pattern.replace("**", "*").count("*") > MAX_WILDCARDS:
@@ -58,7 +61,7 @@ def glob_test(pattern: str, *, anchored: bool = False) -> PathTest:
 
 
 def folders_above(path: str) -> list[str]:
-    """Return each folder that holds a path, with a final slash."""
+    """Return each folder above a path, with a final slash. `a/b/c.py` gives `a/` and `a/b/`."""
     return [path[: position + 1] for position, character in enumerate(path) if character == "/" and position]
 
 
@@ -77,7 +80,7 @@ def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[s
             expanded.append(f"**/{glob.strip('/')}/**")
     rules = [(not glob.startswith("!"), glob_test(glob.removeprefix("!"))) for glob in reversed(expanded)]
     default = not any(include for include, _ in rules)
-    wanted, unwanted = _endings(types), _endings(not_types)
+    wanted, unwanted = _extensions_and_names(types), _extensions_and_names(not_types)
 
     @cache
     def is_included(path: str, default: bool) -> bool:
@@ -85,26 +88,26 @@ def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[s
 
     def admits(path: str) -> bool:
         name = posixpath.basename(path)
-        keys = (name, posixpath.splitext(name)[1].lower())
-        if (wanted and wanted.isdisjoint(keys)) or not unwanted.isdisjoint(keys):
+        name_and_extension = (name, posixpath.splitext(name)[1].lower())
+        if (wanted and wanted.isdisjoint(name_and_extension)) or not unwanted.isdisjoint(name_and_extension):
             return False
         return all(is_included(folder, True) for folder in folders_above(path)) and is_included(path, default)
 
     return admits
 
 
-def _endings(types: Sequence[str]) -> set[str]:
+def _extensions_and_names(types: Sequence[str]) -> set[str]:
     """Return the extensions and file names of the given types. A type is named by its language or an extension."""
     known = {name: {*language.extensions, *language.filenames} for name, language in languages().items()}
     known |= {name: {f".{extension}" for extension in extensions.split()} for name, extensions in _TYPES.items()}
-    endings = set()
+    selected = set()
     for type_name in (type_.strip() for listed in types for type_ in listed.split(",")):
         name = type_name.lower().lstrip(".")
-        with_that_extension = (type_endings for type_endings in known.values() if f".{name}" in type_endings)
+        with_that_extension = (patterns for patterns in known.values() if f".{name}" in patterns)
         matching = known.get(_ALIASES.get(name, name)) or next(with_that_extension, None)
         if matching is None:
             raise UsageError(
                 f"no file type is named {type_name[:80]!r}; use a glob, or one of {', '.join(sorted(known))}"
             )
-        endings |= matching
-    return endings
+        selected |= matching
+    return selected

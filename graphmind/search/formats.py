@@ -1,4 +1,7 @@
-"""Defines the result of `seek` and prints it in each format. Text from a file can never break a format's markup."""
+"""Defines the result of `seek`, the text search command, and prints the result in each format.
+
+A node is one matching line with its context. Text from a file is escaped, so it cannot break a format's markup.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ class Pagination(TypedDict):
 
 class SeekResult(Paged):
     nodes: list[SeekNode]
-    files: NotRequired[list[FileCount]]  # This replaces `nodes` when only files are asked for.
+    files: NotRequired[list[FileCount]]  # This is filled instead of `nodes` when only files are asked for.
     pattern: str
     mode: str
     pagination: NotRequired[Pagination]
@@ -44,7 +47,7 @@ class _Row(NamedTuple):
 
 
 def _blocks(nodes: list[SeekNode]) -> Iterator[tuple[str, list[list[SeekNode]]]]:
-    """Group the nodes by file and into blocks of adjacent lines. A block takes the rank of its best node."""
+    """Group the nodes by file and into blocks of adjacent lines. Blocks are ordered by their best-ranked node."""
     blocks: list[list[int]] = []  # Each block holds indexes into `nodes`. An index is also the node's rank.
     previous = None
     for rank in sorted(range(len(nodes)), key=lambda rank: (nodes[rank]["path"], nodes[rank]["match_line"])):
@@ -71,14 +74,14 @@ def _one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
-def _paint(text: str, code: str, colour: bool) -> str:
+def _with_colour(text: str, code: str, colour: bool) -> str:
     return f"\x1b[{code}m{text}\x1b[0m" if colour and text else text
 
 
 def _highlighted(text: str, spans: list[Span], indent: int) -> str:
     for start, end in reversed(spans):
         start, end = max(start, indent), max(end, indent)
-        text = text[:start] + _paint(text[start:end], "1;31", True) + text[end:]
+        text = text[:start] + _with_colour(text[start:end], "1;31", True) + text[end:]
     return text[indent:]
 
 
@@ -96,14 +99,14 @@ def _file_lines(blocks: list[list[SeekNode]], *, colour: bool = False) -> list[s
                 heading = f"@{symbol or '(top level)'}"
                 if node is block[0] and node.get("signature"):
                     heading += f": {node['signature']}"
-                lines.append(_paint(_one_line(heading), "2", colour))
+                lines.append(_with_colour(_one_line(heading), "2", colour))
             first = node["start_line"] - rows[0].number
             for number, text, matched in rows[first : first + node["end_line"] - node["start_line"] + 1]:
                 shown = _highlighted(text, matched["match_spans"], indent) if matched and colour else text[indent:]
-                lines.append(f"{_paint(str(number), '32', colour)}{':' if matched else '-'}{shown}")
+                lines.append(f"{_with_colour(str(number), '32', colour)}{':' if matched else '-'}{shown}")
             if "explain" in node:
                 parts = ", ".join(f"{name} {value:g}" for name, value in node["explain"].items())
-                lines.append(_paint(f"= {node['score']:g}: {parts}", "2", colour))
+                lines.append(_with_colour(f"= {node['score']:g}: {parts}", "2", colour))
     return lines
 
 
@@ -130,11 +133,11 @@ def _memory_notes(result: SeekResult) -> list[str]:
 def text_lines(result: SeekResult, *, colour: bool = False) -> list[str]:
     lines = _file_list(result)
     for path, blocks in _blocks(result["nodes"]):
-        lines += [_paint(path, "35", colour), *_file_lines(blocks, colour=colour)]
+        lines += [_with_colour(path, "35", colour), *_file_lines(blocks, colour=colour)]
     return [*lines, *_messages(result)]
 
 
-def _llm(result: SeekResult) -> str:
+def _llm_format(result: SeekResult) -> str:
     def escape_tags(lines: list[str]) -> list[str]:
         return [re.sub(r"(?i)<(?=\s*/?\s*(?:seek|seek-file)\b)", "&lt;", line) for line in lines]
 
@@ -146,7 +149,7 @@ def _llm(result: SeekResult) -> str:
     )
 
 
-def _markdown(result: SeekResult) -> str:
+def _markdown_format(result: SeekResult) -> str:
     lines = [markdown.fenced("\n".join(listed))] if (listed := _file_list(result)) else []
     for path, blocks in _blocks(result["nodes"]):
         lines += [f"### {markdown.code(path)}", markdown.fenced("\n".join(_file_lines(blocks)))]
@@ -163,8 +166,8 @@ def _status(result: SeekResult) -> str:
     return "ok" if result["total"] else "no_matches"
 
 
-def _agent_json(result: SeekResult) -> str:
-    """Print the result in the envelope that mpg's `agent-json` format has."""
+def _agent_json_format(result: SeekResult) -> str:
+    """Print the result with the extra top-level fields of the `agent-json` format of mpg, another search tool."""
     kind_of_match = {"regex": "literal"}.get(result["mode"], result["mode"])
     envelope = {
         "status": _status(result),
@@ -183,7 +186,7 @@ FORMATS: dict[str, Renderer] = {
     "color": lambda result: "\n".join(
         [*text_lines(result, colour=True), *_memory_notes(result), *truncation_lines(result)]
     ),
-    "llm": _llm,
-    "markdown": _markdown,
-    "agent-json": _agent_json,
+    "llm": _llm_format,
+    "markdown": _markdown_format,
+    "agent-json": _agent_json_format,
 }

@@ -1,7 +1,7 @@
 """Searches for a word that may have up to two dropped, added, changed or swapped characters.
 
-Two edits can destroy every trigram of a word, so the trigram index cannot find it. The pattern is compared with every
-distinct word in scope instead, and the close ones are then searched for exactly.
+Two edits can change every trigram of a word, so the trigram index cannot find the word. Instead, the pattern is
+compared with every distinct word in the searched files, and the similar words are then searched for exactly.
 """
 
 from __future__ import annotations
@@ -20,21 +20,24 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
 MAX_EDITS = 2
-# A longer word is data rather than a name.
+# A longer word is ignored, because it is data rather than a name.
 MAX_LENGTH = 200
 # Only this many spellings of each word are searched for, closest first.
 MAX_SPELLINGS = 100
 
-# These are the points for an exact word, for each edit, for another letter case, and for matching only part of a name.
-# Each outweighs the ranking's preference for source over tests, and an exact word outweighs a misspelt definition.
-EXACT, EDIT, CASE, PARTIAL = 1000, -900, -450, -1000
+# These points are added to a hit's score. Each outweighs the points that ranking.py gives to source over tests. A use
+# of the exact word also outranks the definition of a word that is spelt differently.
+EXACT_BONUS = 1000  # The word needs no edit.
+EDIT_PENALTY = -900  # This is added for each edit.
+CASE_PENALTY = -450  # The word has another letter case.
+PARTIAL_PENALTY = -1000  # Only part of a name matches.
 
 _WORD = re.compile(r"\w+")
 _PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
 
 
 class Vocabulary:
-    """Every word seen so far, grouped by length. Words are never removed, since a stale one simply finds nothing."""
+    """Holds every word seen so far, by length. Words are never removed, because a stale word simply finds nothing."""
 
     def __init__(self, index_manager: IndexManager | None = None) -> None:
         self.by_length: dict[int, list[str]] = defaultdict(list)
@@ -56,7 +59,7 @@ class Vocabulary:
                 if len(word) <= MAX_LENGTH:
                     self.by_length[len(word)].append(word)
 
-    def between(self, shortest: int, longest: int) -> list[str]:
+    def with_length_between(self, shortest: int, longest: int) -> list[str]:
         return [word for length in range(shortest, longest + 1) for word in self.by_length.get(length, ())]
 
 
@@ -67,32 +70,34 @@ def fuzzy_find(
     words = _WORD.findall(pattern)
     if not 2 <= len("".join(words)) <= MAX_LENGTH:
         raise UsageError(f"a fuzzy pattern needs between 2 and {MAX_LENGTH} letters or digits")
-    indexed, others = index_manager.cached(Vocabulary), Vocabulary()
+    indexed, unindexed = index_manager.cached(Vocabulary), Vocabulary()
     indexed.add_documents(documents(graph, Scope(scope.admits)))
-    others.add_documents(scope.others)
+    unindexed.add_documents(scope.others)
 
-    vocabularies = (indexed, others)
+    vocabularies = (indexed, unindexed)
 
-    def near(word: str) -> list[str]:
-        """Return the known words that are close to this one, closest first."""
+    def similar_words(word: str) -> list[str]:
+        """Return the known words that are similar to `word`, most similar first."""
         candidates = {candidate for vocabulary in vocabularies for candidate in _prefilter(word, vocabulary)}
         ratings = {candidate: rating for candidate in candidates if (rating := _closeness(word, candidate)) is not None}
         return sorted(ratings, key=lambda candidate: (-ratings[candidate], candidate))
 
-    # A space or a dot may itself be the typo, so the words are also tried as one, and one word as two.
+    # A space or a dot may itself be the typo. So several words are also tried joined, and one word is also tried split.
     joined = "".join(words)
-    choices = [_any_of(near(joined))]
+    alternatives = [_any_of(similar_words(joined))]
     if len(words) > 1:
-        choices.append(r"\W{1,3}".join(_any_of([word, *near(word)]) for word in words))
+        alternatives.append(r"\W{1,3}".join(_any_of([word, *similar_words(word)]) for word in words))
     elif len(joined) > 5:
-        shorter = (word for vocabulary in vocabularies for word in vocabulary.between(2, len(joined) - 2))
+        shorter = (word for vocabulary in vocabularies for word in vocabulary.with_length_between(2, len(joined) - 2))
         known = {word for word in shorter if word in joined}
-        choices += [rf"{head}\W{joined[len(head) :]}" for head in sorted(known) if joined.removeprefix(head) in known]
-    members = _qualified_definitions(graph, words, near(words[-1])) if graph and len(words) > 1 else {}
-    choices.append(_any_of(sorted({node.name for node, _ in members.values()})))
+        alternatives += [
+            rf"{head}\W{joined[len(head) :]}" for head in sorted(known) if joined.removeprefix(head) in known
+        ]
+    members = _qualified_definitions(graph, words, similar_words(words[-1])) if graph and len(words) > 1 else {}
+    alternatives.append(_any_of(sorted({node.name for node, _ in members.values()})))
 
     scores: dict[str, int | None] = {}
-    for document, matches in find(graph, scope, matcher_for(choices, literal=False, word=True)):
+    for document, matches in find(graph, scope, matcher_for(alternatives, literal=False, word=True)):
         close_hits: HitsWithText = []
         for hit, line in matches:
             for text in {line[start:end] for start, end in hit.spans} - scores.keys():
@@ -110,7 +115,10 @@ def fuzzy_find(
 
 
 def _qualified_definitions(graph: Graph, words: list[str], names: list[str]) -> dict[tuple[int, int], tuple[Node, int]]:
-    """Return the definitions that a dotted name may mean, by file and line. The source does not spell such names."""
+    """Return the definitions that a dotted pattern such as `Cart.totl` may mean and their points, by file and line.
+
+    A text search would miss them, because the definition of `Cart.total` does not contain that text.
+    """
     members = {}
     for node in graph.rows(Node, "name", names[:MAX_SPELLINGS]):
         rating = _closeness(" ".join(words), " ".join(node.qualified_name.split(".")[-len(words) :]))
@@ -120,6 +128,7 @@ def _qualified_definitions(graph: Graph, words: list[str], names: list[str]) -> 
 
 
 def _any_of(words: list[str]) -> str:
+    """Return a regular expression that matches any of the words. For an empty list, it matches nothing."""
     return f"(?:{'|'.join(map(escaped, words[:MAX_SPELLINGS]))})" if words else r"[^\x00-\x{10FFFF}]"
 
 
@@ -129,7 +138,7 @@ def _prefilter(word: str, vocabulary: Vocabulary) -> list[str]:
     from rapidfuzz.distance import LCSseq
 
     size = len(word)
-    words = vocabulary.between(size - MAX_EDITS, MAX_LENGTH if size > 5 else size + MAX_EDITS)
+    words = vocabulary.with_length_between(size - MAX_EDITS, MAX_LENGTH if size > 5 else size + MAX_EDITS)
     matches = process.extract(
         word, words, scorer=LCSseq.similarity, processor=str.lower, score_cutoff=max(size - MAX_EDITS, 1), limit=None
     )
@@ -137,12 +146,15 @@ def _prefilter(word: str, vocabulary: Vocabulary) -> list[str]:
 
 
 def _closeness(wanted: str, word: str) -> int | None:
-    """Return the points that a word earns, or None if neither it nor a run of its parts is close enough."""
+    """Return the points for `word` as a spelling of `wanted`, or None if it is too different.
+
+    If the whole word is too different, its parts are tried, such as `Header` in `parseHeader`.
+    """
     if (whole := _edit_score(wanted, word)) is not None or len(wanted) <= 5:
         return whole
     parts = [match.span() for match in _PARTS.finditer(word)]
     runs = (word[start:end] for start, _ in parts for _, end in parts if abs(end - start - len(wanted)) <= MAX_EDITS)
-    ratings = [min(rating, 0) + PARTIAL for run in runs if (rating := _edit_score(wanted, run)) is not None]
+    ratings = [min(rating, 0) + PARTIAL_PENALTY for run in runs if (rating := _edit_score(wanted, run)) is not None]
     return max(ratings, default=None)
 
 
@@ -156,4 +168,4 @@ def _edit_score(wanted: str, word: str) -> int | None:
     if edits > allowed:
         return None
     case_differs = DamerauLevenshtein.distance(wanted, word, score_cutoff=edits) > edits
-    return (EDIT * edits if edits else EXACT) + (CASE if case_differs else 0)
+    return (EDIT_PENALTY * edits if edits else EXACT_BONUS) + (CASE_PENALTY if case_differs else 0)

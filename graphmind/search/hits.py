@@ -18,7 +18,7 @@ Span = tuple[int, int]
 
 
 class Document:
-    """A text to search: a file, or the output of a command, a URL or stdin."""
+    """Holds a text to search: a file, a command's output, a downloaded URL or stdin."""
 
     def __init__(self, path: str, read: Callable[[], str], file: File | None = None, *, on_disk: bool = True) -> None:
         self.path, self.read, self.file, self.on_disk = path, read, file, on_disk
@@ -29,7 +29,7 @@ class Document:
 
     @cached_property
     def text(self) -> str:
-        """The text, cached so that the lines shown are the lines that were searched."""
+        """Return the text. It is read only once, so the lines that are shown are the lines that were searched."""
         return self.read()
 
     @cached_property
@@ -37,7 +37,7 @@ class Document:
         return split_lines(self.text)
 
     def time_key(self, root: Path, order: str) -> float:
-        """Return a key that sorts files by modification time, `recent` or `oldest` first, and other texts last."""
+        """Return a sort key by modification time. `order` is `recent` or `oldest`. Non-files sort last."""
         with suppress(OSError):
             if self.on_disk:
                 modified = os.stat(root / self.path).st_mtime_ns
@@ -47,19 +47,19 @@ class Document:
 
 @dataclass
 class Scope:
-    """The documents that one search covers."""
+    """Says which documents one search covers."""
 
     admits: Callable[[File], bool] | None = None  # This selects indexed files. None selects them all.
-    others: list[Document] = field(default_factory=list)  # Texts that the index does not hold.
+    others: list[Document] = field(default_factory=list)  # These are the texts that the index does not hold.
     uses_index: bool = True
-    errors: list[str] = field(default_factory=list)  # One message for each source that could not be read.
+    errors: list[str] = field(default_factory=list)  # Each source that could not be read adds a message here.
 
 
 class Hit(Struct, gc=False):
-    """One matching line."""
+    """Describes one matching line."""
 
     document: Document
     line: int
-    spans: Sequence[Span]  # The matches, as character offsets in the line.
+    spans: Sequence[Span]  # These are the matches, as character offsets in the line.
     score: float = 0.0
-    parts: dict[str, float] | None = None  # The components of the score, with `--explain`.
+    parts: dict[str, float] | None = None  # With `--explain`, this holds the components of the score.

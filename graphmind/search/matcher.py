@@ -1,4 +1,4 @@
-"""Finds the lines of a text that a pattern matches. It uses RE2, so the time is linear in the text."""
+"""Finds the lines of a text that a pattern matches. It uses RE2, so the time grows linearly with the text's length."""
 
 from __future__ import annotations
 
@@ -28,10 +28,11 @@ class Matcher:
         parts = tree.parts if isinstance(tree, Concatenation) else ()
         characters = [_exact_character(part) for part in parts]
         self._literal = "".join(characters) if all(characters) else ""
+        # `runs` has one line for each run of literal, printable ASCII characters in the pattern.
         runs = "".join([character if " " <= character <= "~" else "\n" for character in characters])
         self.required = max(runs.split("\n"), key=len)  # Every match contains this text.
-        # It is compiled now, so that a bad pattern is refused even if there is nothing to search.
-        self._ascii: Any = None if self._literal else self._compile(lambda tree: for_text(tree, unicode=False))
+        # The pattern is compiled now, so that a bad pattern is refused even if there is nothing to search.
+        self._ascii_regex: Any = None if self._literal else self._compile(lambda tree: for_text(tree, unicode=False))
 
     def _compile(self, translate: Any) -> Any:
         """Compile the pattern. For a whole-word search, group 1 is the match without the characters around it."""
@@ -42,11 +43,11 @@ class Matcher:
         return compile_re2(pattern, multiline=self._multiline)
 
     @cached_property
-    def _unicode(self) -> Any:
+    def _unicode_regex(self) -> Any:
         return self._compile(lambda tree: for_text(tree, unicode=True))
 
     @cached_property
-    def _marked(self) -> Any:
+    def _marked_regex(self) -> Any:
         return self._compile(for_marked)
 
     def lines(self, text: str) -> Iterator[tuple[int, str, list[Span]]]:
@@ -54,12 +55,12 @@ class Matcher:
         if not text:
             return
         if self._multiline:
-            yield from _by_line(text, self._spans(text, len(text) + 1))
+            yield from _split_spans_by_line(text, self._spans(text, len(text) + 1))
             return
         number, counted_to = 1, 0
         data: Any = text if self._literal else text.encode()
         newline: Any = "\n" if self._literal else b"\n"
-        search = None if self._literal else (self._ascii if text.isascii() else self._unicode).search
+        search = None if self._literal else (self._ascii_regex if text.isascii() else self._unicode_regex).search
         position = 0
         while position < len(data):
             if search is None:
@@ -88,16 +89,19 @@ class Matcher:
         if self._literal:
             return self._literal_spans(text, max_spans)
         if text.isascii():
-            return _matches(self._ascii, text, max_spans)
+            return _match_spans(self._ascii_regex, text, max_spans)
         if not self._has_unicode_boundaries:
-            return _matches(self._unicode, text, max_spans)
-        wrapped, spans, breaks, counted_to = marked(text), [], 0, 0
-        for span in _matches(self._marked, wrapped, 3 * len(text) + 1):
+            return _match_spans(self._unicode_regex, text, max_spans)
+        # RE2 lacks Unicode word boundaries, so it searches a copy in which each character stands between two marks.
+        # Each character thus becomes a triple, except for line breaks.
+        marked_text, spans, line_breaks, counted_to = marked(text), [], 0, 0
+        for span in _match_spans(self._marked_regex, marked_text, 3 * len(text) + 1):
             places = []
             for place in span:
-                breaks, counted_to = breaks + wrapped.count("\n", counted_to, place), place
-                places.append(divmod(place + 2 * breaks, 3))
-            # `marked` turned each character into three. A match that starts inside such a triple is empty, so drop it.
+                line_breaks, counted_to = line_breaks + marked_text.count("\n", counted_to, place), place
+                places.append(divmod(place + 2 * line_breaks, 3))
+            # Each place is (character, offset within its triple). A match that starts inside a triple is empty, so it
+            # is dropped.
             if not places[0][1]:
                 spans.append((places[0][0], places[1][0]))
         return spans[:max_spans]
@@ -121,11 +125,11 @@ def _exact_character(part: Tree) -> str:
 
 
 def word_edges(text: str, start: int, end: int) -> int:
-    """Count the ends of a span (0, 1 or 2) that have no word character beside them."""
+    """Count how many ends of a span (0, 1 or 2) have no word character just outside them."""
     return (start == 0 or not is_word(text[start - 1])) + (end >= len(text) or not is_word(text[end]))
 
 
-def _matches(pattern: Any, text: str, max_spans: int) -> list[Span]:
+def _match_spans(pattern: Any, text: str, max_spans: int) -> list[Span]:
     """Return the spans of a compiled pattern's matches, converted from bytes to characters."""
     data, group = text.encode(), pattern.groups
     spans: list[Span] = []
@@ -144,7 +148,7 @@ def _matches(pattern: Any, text: str, max_spans: int) -> list[Span]:
     return spans
 
 
-def _by_line(text: str, spans: list[Span]) -> Iterator[tuple[int, str, list[Span]]]:
+def _split_spans_by_line(text: str, spans: list[Span]) -> Iterator[tuple[int, str, list[Span]]]:
     """Cut matches that cross lines into one span for each line."""
     first, start = 0, 0
     for number, line in enumerate(split_lines(text) if spans else (), 1):

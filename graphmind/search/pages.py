@@ -1,4 +1,7 @@
-"""Cuts the results of `seek` into pages, and decides how much context each hit gets within the budget."""
+"""Cuts the results of `seek` into pages, and decides how much context each match gets within the token budget.
+
+In a result, a match together with its context is called a node.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +17,20 @@ from graphmind.store.graph import Graph
 if TYPE_CHECKING:
     from graphmind.operations.seek_request import Seek
 
+# A result lists this many errors, and only counts the rest.
 SHOWN_ERRORS = 5
 
-_PAGE_SIZE = 10
-# With `--strategy deep`, the budget is shared among this many matches.
+_DEFAULT_PAGE_SIZE = 10
+# With `--strategy deep`, the token budget is shared among this many matches.
 _DEEP_NODES = 3
 
 
 class Effort(NamedTuple):
-    window: int  # Tokens on each side of a match.
-    nodes: int | None  # The most matches to show.
-    tokens: int  # The default budget.
+    """Holds the defaults that one value of `--effort` sets."""
+
+    window: int  # A match gets this many tokens of context on each side.
+    nodes: int | None  # At most this many matches are shown.
+    tokens: int  # This is the default token budget.
 
 
 EFFORTS = {
@@ -48,7 +54,7 @@ class Pager:
                 result["errors"].append(f"and {len(errors) - SHOWN_ERRORS} more")
         if request.all or not (request.page or request.page_size):
             return result, 0, request.max_nodes
-        size = request.page_size or _PAGE_SIZE
+        size = request.page_size or _DEFAULT_PAGE_SIZE
         page = request.offset // size + 1 if request.offset else request.page or 1
         pages = math.ceil(total / size)
         result["pagination"] = {"page": page, "page_size": size, "total_pages": pages, "has_next": page < pages}
@@ -61,7 +67,7 @@ class Pager:
     def nodes(self, graph: Graph | None, hits: list[Hit]) -> Items[SeekResult]:
         request, effort = self._request, EFFORTS[self._request.effort]
         result, first, limit = self._page(len(hits))
-        # Someone who raises only the budget wants more matches, so the default effort then sets no limit on them.
+        # A user who raises the budget but keeps the default effort (`quick`) wants more matches, so no limit applies.
         wants_more = request.effort == "quick" and (request.max_tokens or 0) > effort.tokens
         if not limit and not wants_more:
             limit = effort.nodes
@@ -93,7 +99,7 @@ class Pager:
             return ContextSize(lines[0] or 0, lines[1] or 0, in_lines=True, curve=request.window_curve)
         window = effort.window
         if request.strategy == "deep":
-            # A third of each share goes on line numbers and headings.
+            # A match's share of the budget is split in three: context before, context after, and numbers and headings.
             window = max(window, (request.max_tokens or effort.tokens) // max(min(count, _DEEP_NODES), 1) // 3)
         before, after = (window if side is None else side for side in (request.before, request.after))
         return ContextSize(before, after, curve=request.window_curve)

@@ -12,21 +12,21 @@ from graphmind.search.matcher import word_edges
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
-# The points that a line gets for each signal.
-DEFINES = 1000  # The match covers the name of a definition.
-DEFINES_DATA = 700  # The match covers the name of a variable or a field.
-IN_NAME = 200  # The match covers part of a definition's name.
-ROLE = {SOURCE: 400, "test": 0, "generated": -300, "vendored": -300}
-CODE = 450  # The file is code, rather than prose or data.
-WORD_EDGE = 50  # For each end of the match that is also the end of a word.
-PAGERANK = 5  # This is multiplied by the rank's logarithm. The product is small, so it only breaks ties.
+# A matching line gets these points.
+DEFINITION_POINTS = 1000  # The match covers the name of a definition.
+DATA_DEFINITION_POINTS = 700  # The match covers the name of a variable, field or constant.
+PARTIAL_NAME_POINTS = 200  # The match covers part of a definition's name.
+ROLE_POINTS = {SOURCE: 400, "test": 0, "generated": -300, "vendored": -300}
+CODE_FILE_POINTS = 450  # The file is code, rather than prose or data.
+WORD_EDGE_POINTS = 50  # This is given for each end of the match that lies at a word boundary.
+PAGERANK_POINTS = 5  # This is multiplied by the PageRank's logarithm. The product is small, and only breaks ties.
 
 _DATA_KINDS = ("variable", "field", "constant")
 _PROSE_KINDS = ("heading",)
 _PROSE_LANGUAGES = ("", "markdown", "rst")
 
 HitsWithText = list[tuple[Hit, str]]
-"""Hits, each with the text of its line."""
+"""This pairs each hit with the text of its line."""
 
 
 def score(graph: Graph | None, matches: Iterable[tuple[Document, HitsWithText]], *, explain: bool) -> list[Hit]:
@@ -42,15 +42,15 @@ def score(graph: Graph | None, matches: Iterable[tuple[Document, HitsWithText]],
     hits = []
     for document, lines in matches:
         file = document.file
-        role = ROLE[file.role if file else role_of(document.path, "")]
-        code = CODE if file and file.language not in _PROSE_LANGUAGES else 0
+        role = ROLE_POINTS[file.role if file else role_of(document.path, "")]
+        code = CODE_FILE_POINTS if file and file.language not in _PROSE_LANGUAGES else 0
         file_rank = _pagerank_score(file.rank if file else 0)
         for hit, text in lines:
             nodes = definitions_by_line.get((file.file, hit.line)) if file else None
             definition, rank = (
                 max(_definition_score(hit, node, file_rank) for node in nodes) if nodes else (0, file_rank)
             )
-            word = WORD_EDGE * max([word_edges(text, *span) for span in hit.spans], default=0)
+            word = WORD_EDGE_POINTS * max([word_edges(text, *span) for span in hit.spans], default=0)
             if explain:
                 parts = {"definition": definition, "role": role, "code": code, "word": word, "pagerank": rank}
                 hit.parts = {name: value for name, value in {"spelling": hit.score, **parts}.items() if value}
@@ -60,14 +60,17 @@ def score(graph: Graph | None, matches: Iterable[tuple[Document, HitsWithText]],
 
 
 def _definition_score(hit: Hit, node: Node, file_rank: float) -> tuple[int, float]:
-    """Return the points for matching this definition's name, and the PageRank points that then apply."""
+    """Return the points for matching a definition's name, and the points for PageRank.
+
+    The PageRank is the definition's if the match touches its name, and otherwise the file's.
+    """
     end = node.col + len(node.name)
     if node.kind not in _PROSE_KINDS and any(start <= node.col and end <= stop for start, stop in hit.spans):
-        return DEFINES_DATA if node.kind in _DATA_KINDS else DEFINES, _pagerank_score(node.rank)
+        return DATA_DEFINITION_POINTS if node.kind in _DATA_KINDS else DEFINITION_POINTS, _pagerank_score(node.rank)
     if any(start < end and node.col < stop for start, stop in hit.spans):
-        return IN_NAME, _pagerank_score(node.rank)
+        return PARTIAL_NAME_POINTS, _pagerank_score(node.rank)
     return 0, file_rank
 
 
 def _pagerank_score(rank: float) -> float:
-    return round(PAGERANK * math.log1p(rank), 2)
+    return round(PAGERANK_POINTS * math.log1p(rank), 2)

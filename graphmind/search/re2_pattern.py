@@ -1,6 +1,7 @@
 """Translates a parsed pattern into RE2's syntax.
 
-RE2's word, digit and space classes and its word boundary cover only ASCII, while ripgrep's cover all of Unicode.
+In RE2, the word, digit and space classes and the word boundary cover only ASCII, whereas in ripgrep they cover all of
+Unicode. The translation keeps ripgrep's meaning.
 """
 
 from __future__ import annotations
@@ -27,7 +28,7 @@ from graphmind.search.regex import (
 if TYPE_CHECKING:
     from pyroaring import BitMap
 
-# RE2's default of 8 MB is too little for a repeated Unicode class.
+# A compiled pattern may take this much memory. RE2's default of 8 MB is too little for a repeated Unicode class.
 MAX_PROGRAM_BYTES = 64 * 2**20
 
 _SET_OPERATIONS = {"&&": operator.and_, "--": operator.sub, "~~": operator.xor}
@@ -56,25 +57,26 @@ def compile_re2(pattern: str, *, multiline: bool = True) -> Any:
 def for_text(tree: Tree, *, unicode: bool) -> str:
     """Translate a pattern for plain text.
 
-    Without `unicode` the result is faster, but right only for ASCII text. With it, word boundaries are left out, so
-    each match must be confirmed with `for_marked`.
+    If `unicode` is false, the translation runs faster but is right only for ASCII text. If it is true, word boundaries
+    are left out, so each match must be confirmed with the pattern from `for_marked`.
     """
     return _translate(
         tree,
-        lambda class_: _class(class_, unicode),
+        lambda class_: _translate_class(class_, unicode),
         lambda assertion: "" if unicode and assertion.unicode else assertion.text,
     )
 
 
-# RE2 can test for a Unicode word boundary if every character stands between two ASCII marks that say whether it
-# belongs to a word. Opening and closing marks differ, so a match cannot start between them. Line breaks stay bare.
+# RE2's `\b` knows only ASCII. To test for a Unicode word boundary, `marked` puts ASCII marks around each character:
+# `é!` becomes `aéb<!>`. The marks are letters only around a word character, so `\b` holds in the right places. Opening
+# and closing marks differ, so a match cannot start at a closing mark. Line breaks get no marks.
 
 
 def for_marked(tree: Tree) -> str:
     """Translate a pattern for text that has been passed through `marked`."""
 
     def marked_class(class_: CharacterClass) -> str:
-        brackets = _class(class_, True)
+        brackets = _translate_class(class_, True)
         matches_newline = class_.literal in (None, "\n") and compile_re2(brackets).fullmatch(b"\n")
         return f"(?:[a<]{brackets}[b>]" + (r"|\n)" if matches_newline else ")")
 
@@ -122,43 +124,43 @@ def _translate(
 
 
 @lru_cache(4096)
-def _class(class_: CharacterClass, unicode: bool) -> str:
-    listed = _bracket_items(class_, unicode)
-    if listed is None:
+def _translate_class(class_: CharacterClass, unicode: bool) -> str:
+    contents = _bracket_items(class_, unicode)
+    if contents is None:
         codes = _code_points(class_, unicode)
         starts, ends = codes - codes.shift(1), codes - codes.shift(-1)
         return _brackets("".join(rf"\x{{{start:X}}}-\x{{{end:X}}}" for start, end in zip(starts, ends, strict=True)))
-    return f"(?i:{_brackets(listed, class_.negated)})" if class_.fold else _brackets(listed, class_.negated)
+    return f"(?i:{_brackets(contents, class_.negated)})" if class_.fold else _brackets(contents, class_.negated)
 
 
-def _brackets(listed: str, negated: bool = False) -> str:
-    if not listed:
+def _brackets(contents: str, negated: bool = False) -> str:
+    if not contents:
         # RE2 has no empty class, so it is written as the complement of everything.
-        listed, negated = _EVERYTHING, not negated
-    return f"[^{listed}]" if negated else f"[{listed}]"
+        contents, negated = _EVERYTHING, not negated
+    return f"[^{contents}]" if negated else f"[{contents}]"
 
 
 def _bracket_items(class_: CharacterClass, unicode: bool) -> str | None:
     """Return the text between RE2's brackets, or None if the class needs a set operation, which RE2 lacks."""
-    listed = []
+    contents = []
     for item in class_.items:
         if isinstance(item, Range):
-            listed.append(rf"\x{{{ord(item.first):X}}}-\x{{{ord(item.last):X}}}")
+            contents.append(rf"\x{{{ord(item.first):X}}}-\x{{{ord(item.last):X}}}")
         elif isinstance(item, NamedClass):
-            listed.append((_UNICODE if unicode and not item.ascii_only else _ASCII).get(item.name, item.name))
+            contents.append((_UNICODE if unicode and not item.ascii_only else _ASCII).get(item.name, item.name))
         elif (
             isinstance(item, CharacterClass)
             and not item.negated
             and (inner := _bracket_items(item, unicode)) is not None
         ):
-            listed.append(inner)
+            contents.append(inner)
         else:
             return None
-    return "".join(listed)
+    return "".join(contents)
 
 
 def _code_points(class_: CharacterClass, unicode: bool) -> BitMap:
-    """Return the code points in a class. RE2 is run over all characters to find those of each simple part."""
+    """Return the code points in a class. Each range or named class in it is expanded by matching all characters."""
     from pyroaring import BitMap
 
     codes = BitMap()
@@ -169,7 +171,7 @@ def _code_points(class_: CharacterClass, unicode: bool) -> BitMap:
             left, right = _code_points(item.left, unicode), _code_points(item.right, unicode)
             codes |= _SET_OPERATIONS[item.operator](left, right)
         else:
-            for run in compile_re2(_class(CharacterClass((item,), fold=class_.fold), unicode) + "+").finditer(
+            for run in compile_re2(_translate_class(CharacterClass((item,), fold=class_.fold), unicode) + "+").finditer(
                 _all_characters(unicode)
             ):
                 characters = run[0].decode()

@@ -1,6 +1,6 @@
 """Parses a regular expression in ripgrep's syntax into a tree.
 
-The same tree gives the trigram query for the index and the pattern that RE2 runs.
+Other modules translate the tree into a query for the trigram index, and into the pattern that RE2 runs.
 """
 
 from __future__ import annotations
@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from graphmind.base.errors import UsageError
 
-# The parser recurses once for each level.
+# A pattern may nest this deep. The limit protects Python's stack, because the parser recurses once for each level.
 MAX_NESTING = 100
 # This is RE2's own limit on a repetition count.
 MAX_REPEAT = 1000
@@ -25,7 +25,7 @@ class Range:
 
 @dataclass(frozen=True)
 class NamedClass:
-    """A named class: `w`, `d` or `s`, or one that RE2 spells as ripgrep does, such as Greek or `[:alpha:]`."""
+    """Stands for `w`, `d`, `s`, or a class that RE2 and ripgrep spell alike, such as `[:alpha:]`."""
 
     name: str
     ascii_only: bool = False
@@ -33,16 +33,16 @@ class NamedClass:
 
 @dataclass(frozen=True)
 class ClassOperation:
-    """A set operation on two character classes."""
+    """Stands for a set operation on two character classes."""
 
-    operator: str  # &&, -- or ~~
+    operator: str  # This is `&&` (intersection), `--` (difference) or `~~` (symmetric difference).
     left: CharacterClass
     right: CharacterClass
 
 
 @dataclass(frozen=True)
 class CharacterClass:
-    """A character class. A single literal character is one too."""
+    """Stands for a set of characters. A literal character is a class with one member."""
 
     items: tuple[Range | NamedClass | ClassOperation | CharacterClass, ...]
     negated: bool = False
@@ -56,10 +56,10 @@ class CharacterClass:
 
 @dataclass(frozen=True)
 class Assertion:
-    """An anchor or a word boundary, in RE2's spelling."""
+    """Stands for an anchor or a word boundary. `text` is its spelling in RE2."""
 
     text: str
-    unicode: bool = False
+    unicode: bool = False  # If true, this is a word boundary that treats all Unicode letters as word characters.
 
 
 @dataclass(frozen=True)
@@ -90,11 +90,18 @@ _GROUP_NAME = re.compile(r"\?P?<[^\W\d][\w.\[\]]*>")
 _CODE_POINT = re.compile(r"[xuU]\{([0-9A-Fa-f]{1,8})\}|x([0-9A-Fa-f]{2})|u([0-9A-Fa-f]{4})|U([0-9A-Fa-f]{8})")
 _PROPERTY = re.compile(r"([pP])(?:([A-Za-z])|\{(?:\w+[=:])?([\w -]+)\})")
 _POSIX = re.compile(r"\[:\^?(?:alnum|alpha|ascii|blank|cntrl|digit|graph|lower|print|punct|space|upper|word|xdigit):\]")
-_IGNORED = re.compile(r"(?:\s|#.*)*")
+_SPACE_AND_COMMENTS = re.compile(r"(?:\s|#.*)*")
 # RE2 knows Unicode categories only by their short names.
-_LONG_NAMES = {"letter": "L", "uppercaseletter": "Lu", "lowercaseletter": "Ll", "mark": "M", "number": "N"}
-_LONG_NAMES |= {"alphabetic": "L", "alpha": "L", "uppercase": "Lu", "upper": "Lu", "lowercase": "Ll", "lower": "Ll"}
-_LONG_NAMES |= {"decimalnumber": "Nd", "punctuation": "P", "symbol": "S", "separator": "Z", "control": "Cc"}
+_SHORT_CATEGORY_NAMES = {"letter": "L", "uppercaseletter": "Lu", "lowercaseletter": "Ll", "mark": "M", "number": "N"}
+_SHORT_CATEGORY_NAMES |= {
+    "alphabetic": "L",
+    "alpha": "L",
+    "uppercase": "Lu",
+    "upper": "Lu",
+    "lowercase": "Ll",
+    "lower": "Ll",
+}
+_SHORT_CATEGORY_NAMES |= {"decimalnumber": "Nd", "punctuation": "P", "symbol": "S", "separator": "Z", "control": "Cc"}
 
 
 def literal(text: str, *, fold: bool = False) -> Concatenation:
@@ -102,6 +109,7 @@ def literal(text: str, *, fold: bool = False) -> Concatenation:
 
 
 def parse(pattern: str, *, fold: bool = False, multiline: bool = False) -> Tree:
+    # The initial flags are `m` (`^` and `$` match at each line), `u` (Unicode) and perhaps `i` (ignore case).
     return _Parser(pattern, "mui" if fold else "mu", multiline).parse()
 
 
@@ -134,7 +142,7 @@ class _Parser:
 
     def _peek(self) -> str:
         if "x" in self._flags:
-            self._match(_IGNORED)
+            self._match(_SPACE_AND_COMMENTS)
         return self._pattern[self._position : self._position + 1]
 
     def _consume(self, text: str) -> bool:
@@ -149,7 +157,7 @@ class _Parser:
             self._position = match.end()
         return match
 
-    def _nest(self, levels: int) -> None:
+    def _add_depth(self, levels: int) -> None:
         self._depth += levels
         if self._depth > MAX_NESTING:
             self._fail(f"it nests more than {MAX_NESTING} deep")
@@ -170,7 +178,7 @@ class _Parser:
     def _repeated(self, tree: Tree) -> Tree:
         outer_depth = self._depth
         while (symbol := self._peek()) and symbol in "*+?{":
-            self._nest(1)
+            self._add_depth(1)
             if symbol != "{":
                 self._position += 1
                 min_count, max_count = _QUANTIFIERS[symbol]
@@ -217,9 +225,9 @@ class _Parser:
                 return None
         elif not self._match(_GROUP_NAME) and self._consume("?"):
             self._fail("`(?` must start flags, such as (?i), or a named group", start)
-        self._nest(1)
+        self._add_depth(1)
         tree = self._alternation()
-        self._nest(-1)
+        self._add_depth(-1)
         if not self._consume(")"):
             self._fail("this `(` is never closed", start)
         self._flags = outer
@@ -244,7 +252,7 @@ class _Parser:
             return Range(chr(number), chr(number))
         if match := self._match(_PROPERTY):
             name = match[2] or match[3]
-            name = _LONG_NAMES.get(re.sub("[ _-]", "", name).lower()) or name.title().replace(" ", "_")
+            name = _SHORT_CATEGORY_NAMES.get(re.sub("[ _-]", "", name).lower()) or name.title().replace(" ", "_")
             return CharacterClass((NamedClass(rf"\p{{{name}}}"),), negated=match[1] == "P", fold="i" in self._flags)
         self._position += 1
         if symbol and symbol in "wdsWDS":
@@ -264,21 +272,21 @@ class _Parser:
     def _class(self) -> CharacterClass:
         """Parse a character class, after its `[`."""
         start, outer_depth, fold = self._position - 1, self._depth, "i" in self._flags
-        self._nest(1)
+        self._add_depth(1)
         negated = self._consume("^")
-        items = self._items(start, first=True)
+        items = self._class_items(start, first=True)
         while not self._consume("]"):
-            self._nest(1)
+            self._add_depth(1)
             operator, self._position = self._pattern[self._position : self._position + 2], self._position + 2
             items = (
                 ClassOperation(
-                    operator, CharacterClass(items, fold=fold), CharacterClass(self._items(start), fold=fold)
+                    operator, CharacterClass(items, fold=fold), CharacterClass(self._class_items(start), fold=fold)
                 ),
             )
         self._depth = outer_depth
         return CharacterClass(items, negated, fold)
 
-    def _items(
+    def _class_items(
         self, start: int, *, first: bool = False
     ) -> tuple[Range | NamedClass | ClassOperation | CharacterClass, ...]:
         items: list[Range | NamedClass | ClassOperation | CharacterClass] = []
@@ -297,14 +305,14 @@ class _Parser:
         return tuple(items)
 
     def _range(self) -> Range | CharacterClass:
-        low = self._member()
+        low = self._class_member()
         if self._pattern[self._position : self._position + 2] in ("-", "-]", "--") or not self._consume("-"):
             return low
-        high = self._member()
+        high = self._class_member()
         if not (isinstance(low, Range) and isinstance(high, Range) and low.first <= high.last):
             self._fail("a range must run from one character up to another", self._position - 1)
         return Range(low.first, high.last)
 
-    def _member(self) -> Range | CharacterClass:
+    def _class_member(self) -> Range | CharacterClass:
         symbol, self._position = self._pattern[self._position], self._position + 1
         return self._escape() if symbol == "\\" else Range(symbol, symbol)

@@ -1,6 +1,7 @@
-"""Gathers the memory for the HTML page that `view` writes, with the current place of each record's code.
+"""Gathers the memory records for the HTML page that `view` writes.
 
-The records are notes, stashes (saved search results) and trails (recorded paths through the code).
+The records are notes, stashes (saved search results) and trails (recorded paths through the code). Each record comes
+with its places, which are the current locations of the code that it is about.
 """
 
 from __future__ import annotations
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from graphmind.memory.store import RecordStore
     from graphmind.reports.view.contents import Contents
 
-# Every place is located in today's code, so these limits bound the time as well as the page's size.
+# The page holds at most this many records and places. Each place must be looked up in the current code, so these limits
+# bound the running time as well as the page's size.
 MAX_RECORDS = 2000
 MAX_PLACES = 20_000
 
@@ -33,9 +35,10 @@ class Place(TypedDict):
     line: int
     label: str
     state: str
-    file: int  # This and `symbol` are positions in the page, or -1.
+    # `file` and `symbol` are indexes into the page's lists of files and symbols, or -1 if the page leaves them out.
+    file: int
     symbol: int
-    remark: str  # This is what a trail says of the place, or the line that a stash holds.
+    remark: str  # This is a trail's annotation of the place, or a stash's matching line.
 
 
 class PageRecord(TypedDict):
@@ -52,7 +55,7 @@ class PageRecord(TypedDict):
 def page_records(
     store: RecordStore, locator: AnchorLocator, tenant: str, contents: Contents, *, scoped: bool
 ) -> list[PageRecord]:
-    """Returns the current records, the latest first. If `scoped`, only those with a place in the page are returned."""
+    """Returns the current records, newest first. With `scoped`, a record must be about a file in the page."""
     graph, now = locator.code.graph, now_ms()
     records = [record for record in store.of_kind(tenant, *NOTE_KINDS, STASH) if record.is_current(now)]
     records += [record for record in store.of_kind(tenant, TRAIL) if record.status_at(now) not in _ENDED_STATUSES]

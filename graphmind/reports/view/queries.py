@@ -10,17 +10,20 @@ from collections.abc import Sequence
 
 from graphmind.store.edge_kinds import INHERITANCE_KINDS, REACH_KINDS, USE_KINDS, counts_as_call_sql, kinds_in_sql
 
-# A signature or a doc comment is cut at this length, which is about what a card or a row has room for.
+# A signature or a doc comment is cut at this length, which is about as much as the page has room to show.
 _MAX_TEXT_CHARS = 200
 
 
 def common_tables(files: Sequence[int], own_files: set[int], max_symbols: int, *, with_tests: bool) -> str:
     """Returns the `WITH` clause that defines the tables `symbols` and `sources`.
 
-    `sources` maps each definition to the symbol that its edges start from. That is the definition itself if it is in
-    the page, or else its module.
+    `own_files` are the files with the product's own code. Any other file contributes only its module, unless
+    `with_tests` is set.
+
+    `sources` maps each definition to the symbol from which the page draws its edges. That symbol is the definition
+    itself, or its module if the page leaves the definition out.
     """
-    # One string is read far faster than a list of as many literals.
+    # The files are passed as one string, because DuckDB parses that far faster than a long list of literals.
     rows = ",".join(f"{file} {position} {int(file in own_files)}" for position, file in enumerate(files))
     return f"""WITH
     page_files AS (
@@ -42,7 +45,8 @@ def _shorten(text: str) -> str:
 
 
 _FIRST_PARAGRAPH = "replace(split_part(s.doc, chr(10) || chr(10), 1), chr(10), ' ')"
-# A label is stored only where it is not the parent's label and the name. `sites` counts uses outside the page too.
+# This query lists the symbols. A label such as `Cart.total` is left empty if the page can rebuild it from the parent's
+# label and the name. `sites` counts all resolved uses of a symbol, including uses in files that the page leaves out.
 SYMBOLS = f"""
 SELECT s.id, s.place AS file, if(p.parent <> 0, s.n - p.n, 0) AS parent, if(s.parent = 0, '', s.name) AS name,
     if(s.parent = 0 OR s.label = if(p.parent <> 0, p.label || '.', '') || s.name, '', s.label) AS label,
@@ -55,7 +59,7 @@ FROM symbols s LEFT JOIN symbols p ON p.id = s.parent LEFT JOIN (
 ORDER BY s.n
 """
 
-# The page sorts links into its lists by this role, so it needs to know no kind of edge.
+# Each link gets one of four roles. The page groups links by role, so its script need not know the kinds of edge.
 _ROLE = f"""CASE
     WHEN {counts_as_call_sql("e.kind", "t.kind")} THEN 'call'
     WHEN e.kind IN {kinds_in_sql({*INHERITANCE_KINDS, "overrides"})} THEN 'inheritance'
@@ -78,12 +82,14 @@ def links(limit: int, *, with_tests: bool) -> str:
 
 
 def open_calls(limit: int) -> str:
-    """Returns the query for the calls that may have targets besides the stored one.
+    """Returns the query for the calls that may reach more than their stored target, such as an override of it.
 
-    The query only drops the calls that can have no such target in the page. `navigate/dispatch.py` finds the targets.
+    The query only drops the calls that cannot reach such a symbol in the page. `navigate/dispatch.py` finds the
+    targets.
     """
     return f""",
-    -- These are the methods and names that a call must have, with the kind of symbol that it may then reach.
+    -- A call can reach a symbol in the page only if its target is a method that the symbol overrides, or if it has no
+    -- target and has the symbol's name. This table lists those targets and names, each with the symbol's kind.
     callable AS (
         SELECT e.target, '' AS name, s.kind FROM graph.raw.edges e JOIN symbols s ON s.id = e.source
         WHERE e.kind = 'overrides'

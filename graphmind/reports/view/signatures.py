@@ -1,4 +1,4 @@
-"""Removes values from the signatures that a page shows: those of constants, parameters' defaults and other literals.
+"""Removes values from the signatures in the HTML page that `view` writes, so `retry(times=3)` becomes `retry(times=…)`.
 
 A signature is stored as text, in any language and perhaps cut short, so it is scanned rather than parsed.
 """
@@ -29,7 +29,7 @@ def without_values(signature: str, name: str, kind: str, language_name: str) -> 
     value_marker = language.default_marker or conventions.value_marker
     if not re.search(value_marker, text):
         return text
-    # The name of an operator or a setter may hold a `=` of its own.
+    # Scanning starts after the name, because a name such as `operator=` may itself contain `=`.
     name_end = text.find(name) + len(name) if name in text else 0
     return text[:name_end] + _without_assigned_values(text, name_end, kind, value_marker, conventions)
 
@@ -53,7 +53,7 @@ def _without_assigned_values(text: str, start: int, kind: str, value_marker: str
             continue
         if depth == 0 and kind in _VALUE_KINDS:
             return "".join(pieces) + OMITTED
-        # Outside a list of parameters, `=` binds a type or names a function, and what follows it stays.
+        # Only a parameter's default is removed. Elsewhere, as in `type Id = string`, the text after `=` is kept.
         if conventions.has_bare_parameters or (depth > 0 and conventions.has_default_values):
             pieces.append(OMITTED)
             skipped_depth = depth

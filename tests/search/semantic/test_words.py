@@ -58,7 +58,7 @@ def test_scores_are_those_of_bm25_in_batches_of_any_size(texts):
         it["owl"] and rarity * it["owl"] / (it["owl"] + 1.2 * (0.25 + 0.75 * it.total() / mean)) for it in counts
     ]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(bm25, "_BATCH", 3)
+        patch.setattr(bm25, "_TOKENS_PER_BATCH", 3)
         assert scores(texts, {"owl": 1}).tolist() == pytest.approx(expected)
 
 
