@@ -18,20 +18,23 @@ class ManifestType(NamedTuple):
     """Describes one kind of manifest or build file."""
 
     pattern: str  # This regular expression matches the file's name. It must have no groups.
-    ecosystem: str
-    languages: str  # This lists the languages that it builds, separated by spaces, or is empty if it builds any.
+    ecosystem: str  # This names the package manager or build tool, such as `maven`.
+    languages: str  # These are the languages that the tool builds, separated by spaces. Empty means any language.
     summarize: Callable[[ManifestSummary, str], None]  # This fills in a summary from the file's text.
-    is_recursive: bool = False  # A file of this type in a subfolder is a part of the one above it.
-    is_script: bool = False  # A script counts only near the top of the project, and after the manifests.
-    test_depth: int = 1  # Among the tests, a file more than this many folders deep is a fixture.
+    # If true, a file of this type well below another belongs to the same build and is not listed, as with Makefiles.
+    is_recursive: bool = False
+    # If true, the file is a script such as `test.sh`. Only scripts near the top folder are listed, after the manifests.
+    is_script: bool = False
+    # A manifest in a test folder is ignored as a fixture if it lies more than this many folders below the top folder.
+    test_depth: int = 1
 
 
 class ProjectLayout(NamedTuple):
-    """Says what the files of one language's projects mean. A field of type `str` is a regular expression."""
+    """Describes the roles of the files in one language's projects. Every `str` field is a regular expression."""
 
-    # Where two manifests lie side by side, the one that is listed first is the more informative.
+    # List the most informative type first. Manifests in the same folder are shown in this order.
     manifests: Sequence[ManifestType]
-    # If two languages have the same amount of code, the manifests of the one with the lower number are shown first.
+    # If two languages have the same amount of code, the language with the lower `order` has its manifests shown first.
     order: int = 50
     # This maps a file's name, or else its extension, to the parser of a format that only this language has.
     parsers: Mapping[str, Parser] = {}
@@ -42,18 +45,20 @@ class ProjectLayout(NamedTuple):
     settings_files: str = ""  # This matches the names of files that configure the product, in any letter case.
     tool_files: str = ""  # This matches the names of files that configure development tools, in any letter case.
     source_folders: str = ""  # Below a folder whose name matches this, even `example/` or `docs/` is product code.
-    test_support: str = ""  # This matches the ends of paths that lie among the source but only serve tests.
-    build_scripts: str = ""  # This matches the ends of paths that are code, but no part of the product.
-    declaration_files: str = ""  # This matches the ends of paths that only declare the types of other code.
+    test_support: str = ""  # This matches the ends of paths of test helpers that lie beside the product's code.
+    build_scripts: str = ""  # This matches the ends of paths of build scripts, which are not product code.
+    declaration_files: str = ""  # This matches the ends of paths of files that only declare types, such as `.d.ts`.
     package_docs: str = ""  # This matches `<folder's name>/<file's name>` for the file that documents a package.
     doc_directives: str = ""  # This matches the starts of comments that are meant for a tool.
-    manifest_tags: str = ""  # `memory search` uses these tags to ask for the note on a manifest.
+    # This matches the tags, such as `go:mod`, for which `memory search` returns a note that summarizes the manifest.
+    manifest_tags: str = ""
 
-    package_stems: Sequence[str] = ()  # A file with one of these stems stands for its folder.
+    package_stems: Sequence[str] = ()  # A file with such a stem, such as `package-info`, represents its folder.
     non_code_languages: Sequence[str] = ()  # Files in these languages are parsed, but do not count as code.
-    prose_languages: Sequence[str] = ()  # Files in these languages are documents, with headings for definitions.
+    prose_languages: Sequence[str] = ()  # These are document languages, in which headings count as definitions.
     language_aliases: Mapping[str, str] = {}  # This maps a language to a second name for its `lang:` tag.
 
-    anonymous_exports: Sequence[str] = ()  # A signature that starts with one of these is complete without a name.
+    # A signature that starts with one of these prefixes, such as `module.exports`, need not contain a name.
+    anonymous_exports: Sequence[str] = ()
     # This returns the folders, each ending in `/`, that hold code compiled from the project's own source.
     find_build_output: Callable[[Sequence[File]], list[str]] | None = None

@@ -69,7 +69,7 @@ def value_at(document: object, *keys: str) -> Any:
 
 
 def table_at(document: object, *keys: str) -> Mapping[str, Any]:
-    """Returns the table under nested keys. Any other value counts as an empty table, so the rest can still be read."""
+    """Returns the table under nested keys, or an empty table if the value is missing or is not a table."""
     value = value_at(document, *keys)
     return value if isinstance(value, Mapping) else {}
 

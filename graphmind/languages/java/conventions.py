@@ -1,4 +1,7 @@
-"""Lists the conventions of Java and the other JVM languages that dead code, impact and the reports rely on."""
+"""Lists the conventions of Java and the other JVM languages, such as which methods are called implicitly.
+
+Dead-code detection, impact analysis and the reports rely on these conventions.
+"""
 
 import re
 

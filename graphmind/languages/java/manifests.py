@@ -40,7 +40,7 @@ def _summarize_pom(manifest: ManifestSummary, text: str) -> None:
     manifest.describe(pom["artifactId"], pom["version"], pom["description"])
     for dependency in pom["dependencies"]:
         group, name = dependency["groupId"], dependency["artifactId"]
-        # A group such as `${project.groupId}` says nothing until Maven fills it in.
+        # A group such as `${project.groupId}` is a variable that only Maven can expand, so it is left out.
         if group and "$" not in group:
             name = f"{group}:{name}"
         scope: Scope = "optional" if dependency["optional"] == "true" else "runtime"
@@ -55,10 +55,12 @@ def _summarize_gradle(manifest: ManifestSummary, text: str) -> None:
     text = without_comment_lines(text, "//")
     name = first_match(r"""^rootProject\.name[ \t]*=[ \t]*["'](.+?)["']""", text)
     manifest.describe(name, first_match(r"""^version[ \t=]+["'](.+?)["']""", text))
-    keyword = r"(?m)^[ \t]*(\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untimeOnly))[ \t(]+(?:platform\()?"
-    coordinates = r"""(?:["']([\w.-]+:[\w.-]+)(?::([^"'\n]+))?["']|(libs\.[\w.]+))"""
-    for kind, name, version, alias in re.findall(keyword + coordinates, text):
-        manifest.add_dependency(name or alias, version, "dev" if "test" in kind.lower() else "runtime")
+    keyword_pattern = (
+        r"(?m)^[ \t]*(\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untimeOnly))[ \t(]+(?:platform\()?"
+    )
+    coordinates_pattern = r"""(?:["']([\w.-]+:[\w.-]+)(?::([^"'\n]+))?["']|(libs\.[\w.]+))"""
+    for keyword, name, version, alias in re.findall(keyword_pattern + coordinates_pattern, text):
+        manifest.add_dependency(name or alias, version, "dev" if "test" in keyword.lower() else "runtime")
     included = " ".join(re.findall(r"(?m)^include\b(\([^)]*|.*)", text))
     manifest.members = re.findall(r"""["']:?([\w:.-]+)["']""", included)
     tool = "./gradlew" if manifest.find_file("gradlew") else "gradle"
@@ -70,11 +72,13 @@ def _summarize_sbt(manifest: ManifestSummary, text: str) -> None:
     manifest.describe(
         first_match(r'\bname[ \t]*:=[ \t]*"(.+?)"', text), first_match(r'\bversion[ \t]*:=[ \t]*"(.+?)"', text)
     )
-    for group, name, rest in re.findall(
+    for group, name, version_and_scope in re.findall(
         r'"([\w.-]+)"[ \t]*%+[ \t]*"([\w.-]+)"[ \t]*%(.*)', without_comment_lines(text, "//")
     ):
         manifest.add_dependency(
-            f"{group}:{name}", first_match('"(.+?)"', rest), "dev" if "test" in rest.lower() else "runtime"
+            f"{group}:{name}",
+            first_match('"(.+?)"', version_and_scope),
+            "dev" if "test" in version_and_scope.lower() else "runtime",
         )
     manifest.add_command("test", "sbt", "test")
     manifest.add_command("build", "sbt", "compile")

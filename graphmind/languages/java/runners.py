@@ -23,12 +23,14 @@ from graphmind.syntax.facts import CLASS_KINDS
 
 MAVEN, GRADLE, SBT = "maven", "gradle", "sbt"
 
-_GRADLE_BUILDS = ("build.gradle", "build.gradle.kts")
-_GRADLE_SETTINGS = ("settings.gradle", "settings.gradle.kts")
+_GRADLE_BUILD_FILES = ("build.gradle", "build.gradle.kts")
+_GRADLE_SETTINGS_FILES = ("settings.gradle", "settings.gradle.kts")
+# This matches the folder of a test source set, such as `src/test/` or `src/integrationTest/`.
 _SOURCE_SET = re.compile(r"(?:^|/)src/(test|it|\w+Test)/")
 _TEST_ANNOTATION = re.compile(r"@(?:[\w.]+\.)?(?:\w*Test|TestFactory|TestTemplate|Theory|Property|RunWith|Suite)\b")
-_TEST_CLASS = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
-_ABSTRACT = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
+_TEST_FILE_SUFFIX = re.compile(r"(?:Tests?|TestCase|Spec|Suite|IT)\.\w+$")
+_ABSTRACT_TYPE = re.compile(r"^(?:public )?(?:abstract class|interface|@interface) ", re.MULTILINE)
+# This matches Gradle settings that give a project a name other than its folder's.
 _RENAMES_PROJECTS = re.compile(r"projectDir|(?<!rootProject)\.name\s*=")
 # With these annotations, a test runs under a name that differs from its method's.
 _RENAMING_ANNOTATION = re.compile(r"@(?:RunWith|ParameterizedClass|Factory)\b")
@@ -50,7 +52,8 @@ class Runners(Toolchain):
         if file.role != "test" and not _SOURCE_SET.search(file.path):
             return False
         text = self.project.text(file.path)
-        return bool(_TEST_ANNOTATION.search(text) or _TEST_CLASS.search(file.path)) and not _ABSTRACT.search(text)
+        has_tests = bool(_TEST_ANNOTATION.search(text) or _TEST_FILE_SUFFIX.search(file.path))
+        return has_tests and not _ABSTRACT_TYPE.search(text)
 
     def runner(self, path: str) -> Runner | None:
         project, module = self.project, self._module(path)
@@ -58,12 +61,12 @@ class Runners(Toolchain):
             return Runner(MAVEN, self._maven_root(module))
         if project.exists(module, "build.sbt"):
             return Runner(SBT, module)
-        root = project.nearest(path, *_GRADLE_SETTINGS)
-        if root is None and project.names(module).isdisjoint(_GRADLE_BUILDS):
+        root = project.nearest(path, *_GRADLE_SETTINGS_FILES)
+        if root is None and project.names(module).isdisjoint(_GRADLE_BUILD_FILES):
             return Runner("", "")
         if "/src/androidTest/" in f"/{path}":
             return None  # An instrumented Android test needs a device.
-        # Where a project's name does not follow from its folder, Gradle is started in that folder.
+        # If a project's name cannot be derived from its folder, Gradle is started in the project's own folder.
         if root is None or _RENAMES_PROJECTS.search(self._gradle_settings(root)):
             return Runner(GRADLE, module)
         return Runner(GRADLE, root)
@@ -74,12 +77,16 @@ class Runners(Toolchain):
         return "junit", quote(f"{_binary_name(test.scope)}#{test.node.name}")
 
     def identify_file(self, path: str) -> str:
-        return quote(",".join(self._classes(path)))
+        return quote(",".join(self._class_names(path)))
 
     def is_selectable(self, test: Test) -> bool:
         path = self.path_of(test)
-        is_plain = test.node.decorators == "Test" and "." not in test.scope.label
-        return is_plain and path.endswith(".java") and not _RENAMING_ANNOTATION.search(self.project.text(path))
+        is_plain_top_level_test = test.node.decorators == "Test" and "." not in test.scope.label
+        return (
+            is_plain_top_level_test
+            and path.endswith(".java")
+            and not _RENAMING_ANNOTATION.search(self.project.text(path))
+        )
 
     def run_selected(self, runner: Runner, selection: Selection) -> list[Command]:
         if runner.name == MAVEN:
@@ -91,7 +98,7 @@ class Runners(Toolchain):
         filters: dict[str, list[str]] = {}
         for path, tests in selection.items():
             names = [f"{_binary_name(test.scope)}.{test.node.name}" for test in tests]
-            names = names or [f"*{name}*" for name in self._classes(path)]
+            names = names or [f"*{name}*" for name in self._class_names(path)]
             task_filters = filters.setdefault(self._gradle_task(runner, path), [])
             for name in names:
                 task_filters += ["--tests", name]
@@ -119,18 +126,18 @@ class Runners(Toolchain):
             methods.setdefault(test.scope.name, []).append(test.node.name)
         names = [f"{name}#{'+'.join(tests)}" for name, tests in methods.items()]
         # The star matches nested classes too.
-        names = names or unique(f"{name}*" for path in selection for name in self._classes(path))
+        names = names or unique(f"{name}*" for path in selection for name in self._class_names(path))
         options = [f"-Dtest={','.join(names)}"]
         if self._maven_modules(runner.folder):
-            # With `-am`, Maven also builds the modules that the selected ones depend on. It must not fail when it finds
-            # no matching tests there.
+            # With `-am`, Maven also builds the dependencies of the selected modules. Those dependencies have no
+            # matching tests, so Maven is told not to fail for that reason.
             modules = unique(relative_path(self._module(path), runner.folder) for path in selection)
             options += ["-pl", ",".join(modules), "-am", "-Dsurefire.failIfNoSpecifiedTests=false"]
             options.append("-DfailIfNoTests=false")
         return options
 
     def _maven_root(self, module: str) -> str:
-        """Returns the outermost project that lists a module, directly or through other modules."""
+        """Returns the folder of the outermost Maven project that includes a module, directly or indirectly."""
         root = module
         for folder in folders_above(module):
             if relative_path(root, folder) in map(posixpath.normpath, self._maven_modules(folder)):
@@ -142,13 +149,15 @@ class Runners(Toolchain):
         return [*pom.get("modules", ()), *pom.get("profile_modules", ())]
 
     def _gradle_settings(self, folder: str) -> str:
-        return "".join(self.project.text(folder, name) for name in _GRADLE_SETTINGS)
+        return "".join(self.project.text(folder, name) for name in _GRADLE_SETTINGS_FILES)
 
     def _module(self, path: str) -> str:
         """Returns the folder of the Maven module, or of the Gradle or sbt project, that holds a file."""
-        nearest = self.project.nearest(path, "pom.xml", "build.sbt", *_GRADLE_BUILDS, *_GRADLE_SETTINGS) or ""
+        nearest = (
+            self.project.nearest(path, "pom.xml", "build.sbt", *_GRADLE_BUILD_FILES, *_GRADLE_SETTINGS_FILES) or ""
+        )
         source_set = _SOURCE_SET.search(path)
-        # A Gradle project may be configured wholly by its parent.
+        # A Gradle subproject may have no build file of its own, so the folder above `src/` is tried too.
         if source_set and self.project.names(nearest).isdisjoint(("pom.xml", "build.sbt")):
             folder = path[: source_set.start()]
             if len(folder) > len(nearest) and posixpath.basename(folder) in self._gradle_settings(nearest):
@@ -158,21 +167,21 @@ class Runners(Toolchain):
     def _gradle_task(self, runner: Runner, path: str) -> str:
         module, source_set = self._module(path), _SOURCE_SET.search(path)
         task = source_set[1] if source_set else "test"
-        if any(re.search(r"^android\s*\{", self.project.text(module, name), re.M) for name in _GRADLE_BUILDS):
+        if any(re.search(r"^android\s*\{", self.project.text(module, name), re.M) for name in _GRADLE_BUILD_FILES):
             task = "testDebugUnitTest"
         elif task == "commonTest":
             task = "jvmTest"
         if module != runner.folder:
             return f":{relative_path(module, runner.folder).replace('/', ':')}:{task}"
         # At the root, a task name without a colon would run that task in every project.
-        return task if self.project.names(module).isdisjoint(_GRADLE_SETTINGS) else f":{task}"
+        return task if self.project.names(module).isdisjoint(_GRADLE_SETTINGS_FILES) else f":{task}"
 
     def _program(self, runner: Runner) -> list[str]:
         wrapper, program = ("mvnw", "mvn") if runner.name == MAVEN else ("gradlew", "gradle")
         folder = self.project.nearest(posixpath.join(runner.folder, wrapper), wrapper)
         return [program if folder is None else f"{relative_path(folder, runner.folder)}/{wrapper}"]
 
-    def _classes(self, path: str) -> list[str]:
+    def _class_names(self, path: str) -> list[str]:
         return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
 
 

@@ -1,1 +1,1 @@
-"""Holds the code that Java and C# share for classes, overloads and type inference."""
+"""Holds the code for classes, overloads and type inference that Java and C#, two nominally typed languages, share."""

@@ -1,4 +1,4 @@
-"""This package handles the languages that have only a tree-sitter query.
+"""Handles the languages that graphmind reads with only a tree-sitter query, such as Lua and Swift.
 
-Their files get an outline of definitions, but their calls are not resolved.
+Their files get an outline, which is a list of definitions. Their calls are not resolved.
 """

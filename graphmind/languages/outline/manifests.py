@@ -1,6 +1,6 @@
-"""Reads the manifests of languages that have only an outline, such as Dart and Swift.
+"""Reads the manifests of languages whose calls graphmind does not resolve, such as Dart and Swift.
 
-It also reads the files of build tools that serve any language, such as Make.
+This module also reads the files of build tools that serve any language, such as Make.
 """
 
 from __future__ import annotations
@@ -27,11 +27,13 @@ def _summarize_pubspec(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_mix(manifest: ManifestSummary, text: str) -> None:
     manifest.describe(first_match(r"\bapp: :(\w+)", text), first_match(r'\bversion:? "(.+?)"', text))
-    for name, rest in re.findall(
+    for name, options in re.findall(
         r'\{:(\w+), ((?:"[\d~>=]|git|path:|in_umbrella)[^{}]*)\}', without_comment_lines(text, "#")
     ):
         manifest.add_dependency(
-            name, first_match('^"(.+?)"', rest), "dev" if "only:" in rest and ":prod" not in rest else "runtime"
+            name,
+            first_match('^"(.+?)"', options),
+            "dev" if "only:" in options and ":prod" not in options else "runtime",
         )
     manifest.add_command("test", "mix", "test")
     manifest.add_command("build", "mix", "compile")
@@ -39,8 +41,8 @@ def _summarize_mix(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_swift(manifest: ManifestSummary, text: str) -> None:
     manifest.describe(first_match(r'Package\(\s*name: "(.+?)"', text))
-    for address in re.findall(r'\.package\([^()]{0,200}?url: "(.+?)"', without_comment_lines(text, "//")):
-        manifest.add_dependency(address.rpartition("/")[2].removesuffix(".git"))
+    for url in re.findall(r'\.package\([^()]{0,200}?url: "(.+?)"', without_comment_lines(text, "//")):
+        manifest.add_dependency(url.rpartition("/")[2].removesuffix(".git"))
     if ".testTarget(" in text:
         manifest.add_command("test", "swift", "test")
     manifest.add_command("build", "swift", "build")
@@ -59,7 +61,10 @@ def _summarize_bazel(manifest: ManifestSummary, text: str) -> None:
 
 
 def _summarize_make(manifest: ManifestSummary, text: str) -> None:
-    """Adds the phony targets, and those named like a task. Any other target is an intermediate file."""
+    """Adds a command for each phony target, and each target with a task's name such as `test`.
+
+    Any other target is taken to be an intermediate file.
+    """
     text = text.replace("\\\n", " ")
     phony = set(" ".join(re.findall(r"(?m)^\.PHONY[ \t]*:(.*)", text)).split())
     targets = list(dict.fromkeys(" ".join(_MAKE_TARGETS.findall(text)).split()))

@@ -1,4 +1,7 @@
-"""Builds the test commands for languages that have only an outline. Their calls are not resolved, so all tests run."""
+"""Builds the test commands for languages whose calls graphmind does not resolve, such as Dart and Swift.
+
+Without calls there is no way to select tests, so each command runs all the tests of a package.
+"""
 
 from __future__ import annotations
 
@@ -6,8 +9,8 @@ from graphmind.languages.manifest_formats import table_at, value_at
 from graphmind.languages.toolchain import Command, NoRunnerError, Runner, Selection, Toolchain, is_named_as_tests
 from graphmind.store.schema import File
 
-# Maps each language to the manifest of a package and the command that tests it.
-_PACKAGES = {
+# This maps each language to the name of its package manifest, and to the command that runs a package's tests.
+_MANIFEST_AND_COMMAND = {
     "clojure": ("project.clj", "lein test"),
     "dart": ("pubspec.yaml", "dart test"),
     "elixir": ("mix.exs", "mix test"),
@@ -25,21 +28,21 @@ _PACKAGES = {
 
 
 class Runners(Toolchain):
-    families = tuple(_PACKAGES)
-    order = 100  # It must come last, since it also takes the languages that no toolchain claims.
+    families = tuple(_MANIFEST_AND_COMMAND)
+    order = 100  # This toolchain comes last, because it also handles the languages that have no toolchain.
 
     def is_test_file(self, file: File) -> bool:
         is_among_tests = file.role == "test" or "test" in file.path.lower().split("/")
-        if is_among_tests and (file.family in _PACKAGES or is_named_as_tests(file.path)):
+        if is_among_tests and (file.family in _MANIFEST_AND_COMMAND or is_named_as_tests(file.path)):
             return True
-        # Zig keeps its tests in the files that they test.
+        # In Zig, tests are written in the same file as the code under test.
         return file.family == "zig" and 'test "' in self.project.text(file.path)
 
     def runner(self, path: str) -> Runner | None:
         family = self.project.files[path].family
-        if family not in _PACKAGES:
+        if family not in _MANIFEST_AND_COMMAND:
             return None
-        manifest, command = _PACKAGES[family]
+        manifest, command = _MANIFEST_AND_COMMAND[family]
         folder = self.project.nearest(path, manifest)
         if folder is None:
             return Runner("", "", (family,))
@@ -52,7 +55,7 @@ class Runners(Toolchain):
     def run_all(self, runner: Runner) -> list[Command]:
         if not runner.name:
             family = runner.options[0]
-            raise NoRunnerError(f"no {_PACKAGES[family][0]} says how to run the tests in {family}")
+            raise NoRunnerError(f"no {_MANIFEST_AND_COMMAND[family][0]} says how to run the tests in {family}")
         return [Command(runner.folder, runner.name.split())]
 
 

@@ -1,1 +1,1 @@
-"""All that graphmind knows about PHP."""
+"""Holds the code that parses PHP, resolves its names, reads its manifests and builds its test commands."""

@@ -9,7 +9,7 @@ from graphmind.languages.layout import ManifestType, ProjectLayout
 from graphmind.languages.manifest import ManifestSummary
 from graphmind.languages.manifest_formats import string_list, table_at
 
-# Composer runs these scripts by itself.
+# Composer runs these scripts automatically, so they are not listed as commands.
 _EVENT_SCRIPT = re.compile(r"(?:pre|post)-.*-(?:cmd|dump)|install")
 
 

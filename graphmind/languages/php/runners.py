@@ -19,8 +19,8 @@ from graphmind.languages.toolchain import (
 )
 from graphmind.store.schema import File
 
-_SETTINGS = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
-_ABSTRACT = re.compile(r"^abstract class ", re.MULTILINE)
+_PHPUNIT_CONFIG_FILES = ("phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml")
+_ABSTRACT_CLASS = re.compile(r"^abstract class ", re.MULTILINE)
 
 
 class Runners(Toolchain):
@@ -37,10 +37,10 @@ class Runners(Toolchain):
     )
 
     def is_test_file(self, file: File) -> bool:
-        return file.path.endswith("Test.php") and not _ABSTRACT.search(self.project.text(file.path))
+        return file.path.endswith("Test.php") and not _ABSTRACT_CLASS.search(self.project.text(file.path))
 
     def runner(self, path: str) -> Runner:
-        root = self.project.nearest(path, *_SETTINGS)
+        root = self.project.nearest(path, *_PHPUNIT_CONFIG_FILES)
         if root is None:
             root = self.project.nearest(path, "composer.json") or ""
         return Runner("pest" if self._required_version(root, "pestphp/pest") else "phpunit", root)
@@ -60,7 +60,8 @@ class Runners(Toolchain):
         """
         groups: dict[str, list[str]] = {}
         for path in selection:
-            # PHPUnit searches a folder only for `*Test.php`. The root folder is avoided, since it holds `vendor`.
+            # PHPUnit searches a folder only for `*Test.php`. Files are grouped by their top folder, because
+            # passing the project's root would make PHPUnit search `vendor` too.
             top_folder = relative_path(path, runner.folder).partition("/")[0]
             groups.setdefault(top_folder if path.endswith("Test.php") else path, []).append(path)
         commands = []
@@ -69,14 +70,14 @@ class Runners(Toolchain):
             for path in paths:
                 class_ = re.escape(posixpath.basename(path).removesuffix(".php"))
                 names += [f"{test.scope.name}::{test.node.name}" for test in selection[path]] or [f"{class_}(?=::)"]
-            is_one_file = len(paths) == 1 and not selection[paths[0]]
-            filter_ = [] if is_one_file else ["--filter", rf"/\b({'|'.join(unique(names))})\b/"]
+            is_one_whole_file = len(paths) == 1 and not selection[paths[0]]
+            filter_ = [] if is_one_whole_file else ["--filter", rf"/\b({'|'.join(unique(names))})\b/"]
             path_argument = as_argument(posixpath.commonpath(paths), runner.folder)
             commands.append(Command(runner.folder, [self._program(runner), *filter_, path_argument]))
         return commands
 
     def run_all(self, runner: Runner) -> list[Command]:
-        if not self.project.names(runner.folder).isdisjoint(_SETTINGS):
+        if not self.project.names(runner.folder).isdisjoint(_PHPUNIT_CONFIG_FILES):
             return [Command(runner.folder, [self._program(runner)])]
         return self.run_files(runner, self.suites[runner])
 

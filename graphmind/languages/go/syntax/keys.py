@@ -1,22 +1,24 @@
 """Defines the flags and keys that the Go walker writes and the resolver reads.
 
-A member key names an entry of one definition. The functions build the keys of published values. To publish a value is
-to store it under a key by which any other file can look it up.
+The functions build keys for publishing. To publish a value is to store it under a key by which any other file can look
+it up.
 """
 
 from graphmind.syntax.facts import Flag
 
-DEFINED_TYPE = Flag.LANGUAGE  # This definition of kind "type" is a defined type, and not an alias.
-ANONYMOUS = Flag.LANGUAGE << 1  # This struct or interface is a type literal, and has no name.
+DEFINED_TYPE = Flag.LANGUAGE  # This flag marks a defined type (`type A B`), as opposed to an alias (`type A = B`).
+ANONYMOUS = Flag.LANGUAGE << 1  # This flag marks a struct or interface that is written inline, without a name.
 
-# These members of a file hold its package name, its build constraint and its imports. No identifier can spell them.
+# A file's package name, build constraint and imports are stored as members of the file, under these keys. The slashes
+# keep the keys from clashing with a Go identifier.
 PACKAGE = "//package"
 BUILD = "//build"
 IMPORTS = "//imports"
-# This member of a method holds the name of its receiver's base type.
+# The name of a method's receiver type, such as `Tile` for `(t *Tile)`, is stored on the method under this key.
 RECEIVER = "//receiver"
 
-# This is the kind of use of `name` in `name[x](y)`: a call if it is a generic function, and otherwise a reference.
+# In `name[x](y)`, the use of `name` is recorded with this kind. The resolver makes the use a call if `name` is a
+# generic function, and otherwise a reference.
 INDEXED_CALL = "calls indexed"
 
 # Slices, maps and channels are represented as external types with these names.
@@ -24,7 +26,7 @@ SLICE, MAP, CHANNEL = "[]", "map", "chan"
 
 
 def files_key(folder: str) -> str:
-    """Returns the key under which each file in a folder, other than a test, publishes its package name."""
+    """Returns the key under which each non-test file in a folder publishes its package name."""
     return f"go files {folder}"
 
 
@@ -39,10 +41,10 @@ def methods_key(folder: str, package: str, type_: str) -> str:
 
 
 def requires_key(method: str) -> str:
-    """Returns the key under which an interface is published by one of its methods."""
+    """Returns the key under which interfaces that require this method are published."""
     return f"go requires {method}"
 
 
 def embeds_key(interface: str) -> str:
-    """Returns the key for the interfaces that embed this one and declare no method of their own."""
+    """Returns the key for the interfaces that embed the named interface and declare no method of their own."""
     return f"go embeds {interface}"

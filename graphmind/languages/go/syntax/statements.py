@@ -1,4 +1,7 @@
-"""Walks Go's statements. A variable's type never changes, so blocks are tracked and control flow is not."""
+"""Walks Go's statements. A variable's type never changes, so the walker tracks scopes but not control flow.
+
+`special("name", ...)` makes an expression that the resolver later evaluates with its method `evaluate_name`.
+"""
 
 from __future__ import annotations
 
@@ -34,16 +37,16 @@ class StatementWalker(ExpressionWalker):
         variable = self.bind(name, value)
         if self.op(value) in (Op.NAME, Op.SPECIAL, Op.INDEX):
             # The variable may hold a function. Calling the variable then counts as a call of every function that is
-            # ever assigned to it.
+            # ever assigned to the variable. The placeholder is filled in later, once all assignments are known.
             variable.any_value = self.placeholder()
             self._captured.append(variable)
             variable.current = self.special("local_variable", value, variable.any_value)
 
     def _assign(self, node: Node, values: list[Expr]) -> None:
-        declaring = child_of_type(node, ":=") is not None
+        is_declaration = child_of_type(node, ":=") is not None
         for target, value in zip(children(node.child_by_field_name("left")), values, strict=False):
             name = self.text(target) if target.type == "identifier" else ""
-            if declaring and name and name not in self.scope.variables:
+            if is_declaration and name and name not in self.scope.variables:
                 self.declare_local(name, value)
             elif name and (local := self.find(name)):
                 local[0].assigned.append(value)
@@ -58,8 +61,8 @@ class StatementWalker(ExpressionWalker):
     on_short_var_declaration = on_receive_statement = on_assignment_statement
 
     def on_range_clause(self, node: Node) -> Expr:
-        source = self.field(node, "right")
-        self._assign(node, [self.special("key_or_value", source, text=part) for part in ("key", "value")])
+        iterable = self.field(node, "right")
+        self._assign(node, [self.special("key_or_value", iterable, text=part) for part in ("key", "value")])
         return UNKNOWN
 
     def on_type_switch_statement(self, node: Node) -> Expr:

@@ -1,4 +1,8 @@
-"""Walks Go's types and signatures. A pointer is treated as its base type, since both have the same selectors."""
+"""Walks Go's types and signatures.
+
+A pointer `*T` is treated as `T`, because both have the same fields and methods. A hidden definition is known to the
+resolver, but is not a node of the graph.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,17 @@ from graphmind.syntax.walker import Walker
 
 TYPE_LITERAL_KINDS = {"struct_type": "struct", "interface_type": "interface"}
 
-_WRAPPERS = {"pointer_type", "parenthesized_type", "negated_type", "type_elem", "type_constraint"}
-_SLICES = {"slice_type", "array_type", "implicit_length_array_type"}
+_TYPE_WRAPPERS = {"pointer_type", "parenthesized_type", "negated_type", "type_elem", "type_constraint"}
+_SLICES_AND_ARRAYS = {"slice_type", "array_type", "implicit_length_array_type"}
 
 
 class TypeWalker(Walker):
-    # These type parameters are in scope. An anonymous struct or interface takes them as its own.
+    # An anonymous struct or interface is treated as generic over all the type parameters that are in scope.
     type_parameters_in_scope: tuple[int, ...] = ()
-    in_body = False
+    in_body = False  # This is true while a function's body is being walked.
 
     def visit_use(self, node: Node | None, kind: str) -> Expr:
-        """Visits an expression. If it is a name or a selector, the use is recorded with the given kind."""
+        """Visits an expression. A name or a selector such as `a.b` is recorded as a use of the given kind."""
         if node is None:
             return UNKNOWN
         node_type = node.type
@@ -50,19 +54,19 @@ class TypeWalker(Walker):
     on_struct_type = on_interface_type = on_generic_type = on_parenthesized_type = on_slice_type
 
     def annotation(self, node: Node | None, kind: str = "references") -> Expr:
-        """Returns a value of the type that a node names."""
+        """Visits a type, and returns an expression that stands for a value of that type."""
         return UNKNOWN if node is None else self.within_depth(self._walk_type, node, kind)
 
     def _walk_type(self, node: Node, kind: str) -> Expr:
         node_type, child = node.type, node.child_by_field_name
-        if node_type in _WRAPPERS:
+        if node_type in _TYPE_WRAPPERS:
             terms = children(node)
             if len(terms) == 1:
                 return self.annotation(terms[0], kind)
             for term in terms:
                 self.annotation(term)
             return EXTERNAL  # A union of types offers no members.
-        if node_type in _SLICES:
+        if node_type in _SLICES_AND_ARRAYS:
             self.field(node, "length")
             return self.builtin(keys.SLICE, self.annotation(child("element")))
         if node_type == "map_type":
@@ -85,7 +89,7 @@ class TypeWalker(Walker):
     def base_name(self, node: Node | None) -> Node | None:
         """Returns the name of a type without its pointer, package and arguments: `Tile` in `*floor.Tile[T]`."""
         while node is not None and node.type != "type_identifier":
-            if node.type in _WRAPPERS or node.type == "generic_type":
+            if node.type in _TYPE_WRAPPERS or node.type == "generic_type":
                 node = next(iter(children(node)), None)
             else:
                 return node.child_by_field_name("name") if node.type == "qualified_type" else None
@@ -94,7 +98,7 @@ class TypeWalker(Walker):
     # Signatures.
 
     def parse_parameters(self, node: Node | None) -> list[Parameter]:
-        """Returns the parameters in a parameter list, or the results in a function's result."""
+        """Returns the parameters in a parameter list. A function's results are parsed as parameters too."""
         if node is not None and node.type != "parameter_list":
             return [Parameter("", self.annotation(node))]
         parameters = []
@@ -145,7 +149,7 @@ class TypeWalker(Walker):
     # Structs and interfaces.
 
     def _define_anonymous_type(self, node: Node) -> Expr:
-        """Defines a struct or interface that has no name, and returns a value of it."""
+        """Defines a struct or interface that has no name, and returns a value of that type."""
         kind = TYPE_LITERAL_KINDS[node.type]
         if not children(child_of_type(node, "field_declaration_list") or node):
             return self.builtin("any") if kind == "interface" else EXTERNAL
@@ -173,15 +177,12 @@ class TypeWalker(Walker):
                 self._define_fields(type_, declaration)
 
     def _define_fields(self, type_: int, node: Node) -> None:
-        type_node, names, flags = (
-            node.child_by_field_name("type"),
-            self.declared_names(node),
-            self.definitions[type_].flags,
-        )
+        type_node, names = node.child_by_field_name("type"), self.declared_names(node)
+        is_hidden_struct = self.definitions[type_].flags & Flag.HIDDEN
         embedded = None if names else self.base_name(type_node)
         # The fields of an anonymous struct in a function, such as a table of test cases, are hidden like local
         # variables.
-        is_local = flags & Flag.HIDDEN and self.in_body and type_node is not None and type_node.type != "function_type"
+        is_local = is_hidden_struct and self.in_body and type_node is not None and type_node.type != "function_type"
         signature, doc = self.first_line(node), self.comment_above(node)
         fields = [
             self.define("field", name, node, signature=signature, doc=doc, flags=Flag.HIDDEN if is_local else 0)
@@ -189,9 +190,9 @@ class TypeWalker(Walker):
             if self.text(name) != "_"
         ]
         if embedded is not None:
-            # An embedded field has its type's name. It is hidden, or every search for that type would be ambiguous.
+            # An embedded field has its type's name. The field is hidden, so that a search for the name finds the type.
             fields = [self.define("field", embedded, node, flags=Flag.HIDDEN)]
-            declared = self.annotation(type_node, "references" if flags & Flag.HIDDEN else "extends")
+            declared = self.annotation(type_node, "references" if is_hidden_struct else "extends")
             self.definitions[type_].bases.append(declared)
         else:
             self.push().owner = fields[0] if fields else type_
@@ -218,8 +219,9 @@ class TypeWalker(Walker):
             if is_embedding:
                 embedded.append(self.text(self.base_name(element)))
         if definition.members:
-            # Types find their candidate interfaces by method name. The longest name is likely the rarest, so listing
-            # the interface under that name means that the fewest types are checked against it.
+            # To find the interfaces that a type may implement, the resolver looks up each of the type's method names.
+            # The interface is published under its longest method name, which is likely the rarest, so that few types
+            # have to be checked against the interface.
             self.publish(keys.requires_key(max(definition.members, key=len)), self.reference(type_))
         else:
             for base in embedded:

@@ -1,8 +1,10 @@
 """Applies Java's rules for scopes, imports, access control and choosing the most specific overload.
 
 The walker records `special("name", ...)` for an expression that needs a rule of its own, and the method `evaluate_name`
-evaluates it. A stub is a bundled file that declares part of the standard library, without bodies. A fit, or verdict,
-says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
+evaluates it. A stub is a bundled file that declares part of the standard library, without bodies. A key is a name with
+its kind marked, such as `spin()` for a method.
+
+A fit says how well a value converts to a type. It is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
 """
 
 from __future__ import annotations
@@ -85,13 +87,13 @@ class Rules(NominalRules):
         return type_ or _guess_by_capitalization(qualified(package.name, name_in_key(name)), package.origin)
 
     def external_member(self, owner: External, name: str) -> Value | None:
-        # The owner may really be a package whose name, against convention, starts with a capital.
+        # The owner was taken for a class because its name starts with a capital, but it may really be a package.
         may_be_package = type(owner) is External and owner.name and not is_method_key(name)
         type_ = self.find_type(owner.name, type_key(name_in_key(name)), "") if may_be_package else None
         return type_ or super().external_member(owner, name)
 
     def namespace_member(self, namespace: Symbol, key: str) -> Value | None:
-        """Looks up a name in single imports, then in the package, and then in on-demand imports."""
+        """Looks up a name in imports such as `a.B`, then in the package, then in on-demand imports such as `a.*`."""
         if (imported := self._single_static_import(namespace, key)) is not None:
             return imported
         origin = namespace.unit.path.lstrip("/")
@@ -144,6 +146,10 @@ class Rules(NominalRules):
         return not isinstance(instance, Instance) or self.is_accessible(instance.symbol, namespace)
 
     def undeclared_name(self, scope: Symbol, key: str, unseen_member: Value | None) -> Value:
+        """Returns the value of a name that has no known declaration.
+
+        `unseen_member` is the member that an external or unknown base class may supply.
+        """
         if not is_method_key(key):
             return _guess_by_capitalization(name_in_key(key), scope.unit.path.lstrip("/"))
         scopes = self.enclosing_scopes(scope)
@@ -164,7 +170,7 @@ class Rules(NominalRules):
     def class_member(self, class_: Symbol, key: str) -> Value | None:
         member = super().class_member(class_, key)
         symbols = member_symbols(member)
-        # A nested subclass can access its base's private members, but it does not inherit them.
+        # A subclass that is nested in its base class can access the base's private members, but does not inherit them.
         is_private_to_base = symbols and all(
             has_flag(symbol, Flag.PRIVATE) and self.parent(symbol) is not class_ for symbol in symbols
         )
@@ -242,7 +248,7 @@ class Rules(NominalRules):
         return self.dereference(self.member(container, container.symbol.definition.parameters[position].name))
 
     def functional_method(self, class_: Symbol) -> str:
-        """Returns the key of an interface's only abstract method, ignoring those of `Object`."""
+        """Returns the key of an interface's only abstract method, or "". The methods of `Object` do not count."""
         if class_.definition.kind != "interface":
             return ""
         object_class = self.builtin_instance("Object")
@@ -261,12 +267,14 @@ class Rules(NominalRules):
         return tuple([self._erasure(type_) for type_ in self.parameter_types(function, symbol)])
 
     def type_shape(self, type_: Value) -> Shape:
-        # An override may omit or change the type arguments, so they are not part of the shape.
+        # A shape is a rough summary of a type, used here to rule out overrides cheaply. An override may omit or change
+        # the type arguments, so the shape leaves them out.
         if isinstance(type_, Instance | External) and not unwrap(type_, keys.ARRAY):
             type_ = replace(type_, arguments=())
         return super().type_shape(type_)
 
     def _erasure(self, value: Value) -> object:
+        """Returns a key for a type without its type arguments, so that `List<A>` and `List<B>` compare equal."""
         value = self.upper_bound(value)
         if isinstance(value, Merged):
             value = self.upper_bound(value.parts[0])
@@ -279,6 +287,7 @@ class Rules(NominalRules):
     # Overloads.
 
     def _phase(self, candidate: Candidate, argument_types: list[Value]) -> int:
+        """Returns the first phase of overload resolution in which a candidate applies."""
         if candidate.expanded:
             return _VARIABLE_ARITY
         for expected, argument in zip(candidate.types, argument_types, strict=True):
@@ -289,67 +298,76 @@ class Rules(NominalRules):
     def is_better(
         self, first: Candidate, second: Candidate, argument_types: list[Value], *, possibly: bool = False
     ) -> bool:
-        """Prefers the candidate of the earlier phase, and within one phase the more specific candidate."""
+        """Returns whether the first candidate wins: it applies in an earlier phase, or else is more specific.
+
+        With `possibly`, the result is true unless the first candidate certainly cannot win.
+        """
         first_phase, second_phase = self._phase(first, argument_types), self._phase(second, argument_types)
         if first_phase != second_phase:
             return first_phase < second_phase
-        triples = list(zip(first.types, second.types, argument_types, strict=True))
+        comparisons = list(zip(first.types, second.types, argument_types, strict=True))
         max_parameter_count = max(len(first.symbol.definition.parameters), len(second.symbol.definition.parameters))
         if first.expanded and len(argument_types) < max_parameter_count:
-            # No argument reaches a variadic parameter, but its element type still counts.
-            triples.append(
+            # The call passes nothing to the variadic parameters, but their element types are still compared.
+            comparisons.append(
                 (self._variadic_element_type(first.symbol), self._variadic_element_type(second.symbol), UNKNOWN)
             )
-        forward = min(
-            [self._specificity(first_type, second_type, argument) for first_type, second_type, argument in triples],
+        first_specificity = min(
+            [self._specificity(first_type, second_type, argument) for first_type, second_type, argument in comparisons],
             default=FITS,
         )
-        if possibly or forward <= UNSURE:
-            return possibly and forward != MISMATCH
-        backward = min(
-            [self._specificity(second_type, first_type, argument) for first_type, second_type, argument in triples],
+        if possibly or first_specificity <= UNSURE:
+            return possibly and first_specificity != MISMATCH
+        second_specificity = min(
+            [self._specificity(second_type, first_type, argument) for first_type, second_type, argument in comparisons],
             default=FITS,
         )
-        return backward <= UNSURE or self._wins_tie(first, second)
+        return second_specificity <= UNSURE or self._has_stricter_bounds(first, second)
 
-    def _wins_tie(self, first: Candidate, second: Candidate) -> bool:
-        """Returns whether the first overload has the stricter bounds, when two differ only in type parameters."""
+    def _has_stricter_bounds(self, first: Candidate, second: Candidate) -> bool:
+        """Returns whether the first overload has stricter bounds on its type parameters than the second."""
         return self._subsumes(second.symbol, first.symbol) and not self._subsumes(first.symbol, second.symbol)
 
     def _subsumes(self, general: Symbol, specific: Symbol) -> bool:
-        """Returns whether the `general` overload accepts every argument list that the `specific` one does."""
+        """Returns whether the `general` overload accepts every argument list that the `specific` overload accepts."""
         general_types, specific_types = (
             self.parameter_types(Function((method,)), method) for method in (general, specific)
         )
-        free = [*self.type_parameters(general), *self.type_parameters(self.parent(general) or general)]
+        type_parameters_to_erase = [
+            *self.type_parameters(general),
+            *self.type_parameters(self.parent(general) or general),
+        ]
         pairs = zip(general_types, specific_types, strict=False)
-        return all(self.argument_fit(self.erased(expected, free), actual) > UNSURE for expected, actual in pairs)
+        return all(
+            self.argument_fit(self.erased(expected, type_parameters_to_erase), actual) > UNSURE
+            for expected, actual in pairs
+        )
 
     def _variadic_element_type(self, symbol: Symbol) -> Value:
         return self.erased(self.parameter_type(symbol, symbol.definition.parameters[-1]), self.type_parameters(symbol))
 
     def _specificity(self, first: Value, second: Value, argument: Value) -> int:
-        """Returns a verdict on whether the first parameter type is at least as specific as the second."""
+        """Returns, as a fit, whether the first parameter type is at least as specific as the second."""
         if self.is_primitive(first) != self.is_primitive(second):
             # The argument's type decides which of the two parameters needs boxing or unboxing.
             return UNSURE if is_unknown_type(argument) and self.argument_fit(second, first) != MISMATCH else MISMATCH
-        verdict = self.argument_fit(second, first)
-        if verdict == UNSURE and not is_unknown_type(argument):
+        fit = self.argument_fit(second, first)
+        if fit == UNSURE and not is_unknown_type(argument):
             # Both overloads accept the argument. So if one parameter has exactly the argument's type, the other
-            # parameter has a supertype of it.
+            # parameter's type must be a supertype, and is the less specific of the two.
             if self._erasure(first) == self._erasure(argument):
                 return FITS
             if self._erasure(second) == self._erasure(argument):
                 return MISMATCH
-        if verdict > UNSURE or not isinstance(argument, Lambda | MethodGroup):
-            return verdict
+        if fit > UNSURE or not isinstance(argument, Lambda | MethodGroup):
+            return fit
         first_signature, second_signature = self.signature_of(first), self.signature_of(second)
         if first_signature is None or second_signature is None or self.argument_fit(first, second) > UNSURE:
-            return verdict
+            return fit
         return self._result_specificity(first_signature, second_signature, argument)
 
     def _result_specificity(self, first: Signature, second: Signature, argument: Lambda | MethodGroup) -> int:
-        """Compares two unrelated functional interfaces by their return types, for a lambda or method reference."""
+        """Returns, as a fit, whether the first signature's result is at least as specific as the second's."""
         if second.result == VOID or first.result == VOID:
             return FITS if second.result == VOID else MISMATCH
         if self.is_primitive(first.result) != self.is_primitive(second.result):

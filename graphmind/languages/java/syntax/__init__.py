@@ -1,7 +1,8 @@
-"""Walks Java files. Each module below extends the walker of the one before it, starting from `nominal.syntax`.
+"""Walks Java's syntax trees, and records their definitions and uses of names.
 
-`expressions` handles types and expressions, `statements` statements and patterns, `generated_members` the members that
-records and Lombok generate, and `definitions` packages, imports, classes and members.
+The walker is a chain of subclasses that starts in `nominal.syntax`. In order, `expressions` adds types and expressions,
+`statements` adds statements and patterns, `generated_members` adds the members that records and Lombok generate, and
+`definitions` adds packages, imports, classes and members.
 """
 
 from graphmind.languages.java.syntax.definitions import DefinitionWalker as Walker

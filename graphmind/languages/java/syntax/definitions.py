@@ -11,10 +11,15 @@ from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.visitor import child_of_type, children
 
-_KINDS = {"interface_declaration": "interface", "annotation_type_declaration": "interface", "enum_declaration": "enum"}
+_CLASS_KINDS_BY_NODE_TYPE = {
+    "interface_declaration": "interface",
+    "annotation_type_declaration": "interface",
+    "enum_declaration": "enum",
+}
+# Node flags are stored in the graph. Definition flags are read by the resolver.
 _NODE_FLAGS = {"private": NodeFlag.PRIVATE, "public": NodeFlag.EXPORTED, "abstract": NodeFlag.ABSTRACT}
-_FLAGS = {"static": Flag.STATIC, "private": Flag.PRIVATE, "abstract": keys.ABSTRACT, "final": keys.FINAL}
-_FLAGS |= {"protected": keys.PROTECTED}
+_DEFINITION_FLAGS = {"static": Flag.STATIC, "private": Flag.PRIVATE, "abstract": keys.ABSTRACT, "final": keys.FINAL}
+_DEFINITION_FLAGS |= {"protected": keys.PROTECTED}
 # This maps each clause that lists supertypes to the kind of edge that it makes.
 _SUPERTYPE_CLAUSES = {"superclass": "extends", "super_interfaces": "implements", "extends_interfaces": "extends"}
 _IMPLICIT_BASES = {"enum_declaration": "Enum", "record_declaration": "Record"}
@@ -35,10 +40,8 @@ class DefinitionWalker(GeneratedMemberWalker):
     on_package_declaration = on_module_declaration = GeneratedMemberWalker.skip
 
     def on_import_declaration(self, node: Node) -> Expr:
-        names, package = (
-            _split_qualified_name(child_of_type(node, "identifier", "scoped_identifier")),
-            self.scope.lookup_scope,
-        )
+        names = _split_qualified_name(child_of_type(node, "identifier", "scoped_identifier"))
+        package = self.scope.lookup_scope
         if not names:
             return UNKNOWN
         static, wildcard = child_of_type(node, "static"), child_of_type(node, "asterisk")
@@ -50,26 +53,28 @@ class DefinitionWalker(GeneratedMemberWalker):
             owner = self.member(owner, type_key(self.text(name)))
         if path and (static or wildcard):
             self.use("imports", owner, path[-1])
-        bound = owner
+        imported = owner
         if wildcard:
             self.definitions[package].wildcards.append(owner)
         elif static:
             self.add_member(package, imported_key(imported_name), owner)
-            bound = self.use("imports", self.special("static_import", owner, text=imported_name), names[-1])
+            imported = self.use("imports", self.special("static_import", owner, text=imported_name), names[-1])
         else:
-            bound = self.use("imports", self.member(owner, type_key(imported_name)), names[-1])
-            self.add_member(package, type_key(imported_name), bound)
-        self.add_import(node, ".".join(map(self.text, path)), owner if static else bound, imported_name, bound=bound)
+            imported = self.use("imports", self.member(owner, type_key(imported_name)), names[-1])
+            self.add_member(package, type_key(imported_name), imported)
+        self.add_import(
+            node, ".".join(map(self.text, path)), owner if static else imported, imported_name, bound=imported
+        )
         return UNKNOWN
 
     def _define(self, kind: str, name: Node, node: Node, end: Node | None = None) -> int:
-        """Adds the definition for a declaration that may have modifiers, and opens a scope that it owns."""
+        """Adds the definition for a declaration, and opens the definition's scope. The caller closes it with `pop`."""
         modifiers = child_of_type(node, "modifiers")
         keyword_nodes = [child for child in modifiers.children if not child.is_named] if modifiers else []
         keywords = {keyword.type for keyword in keyword_nodes}
-        flags = sum({_FLAGS.get(keyword, 0) for keyword in keywords})
-        # The bundled declarations of the standard library have paths that start with a slash. They list only public
-        # members, and omit the keyword.
+        flags = sum({_DEFINITION_FLAGS.get(keyword, 0) for keyword in keywords})
+        # The bundled files that declare the standard library have paths that start with a slash. These files list only
+        # public members, and omit the `public` keyword.
         in_interface = self.definitions[self.scope.lookup_scope].kind == "interface"
         is_public = in_interface or self.path.startswith("/") or "public" in keywords
         if not (is_public or flags & (Flag.PRIVATE | keys.PROTECTED)):
@@ -82,7 +87,7 @@ class DefinitionWalker(GeneratedMemberWalker):
         outline = self.outlines[definition]
         outline.flags = sum(_NODE_FLAGS.get(keyword, 0) for keyword in keywords)
         if "native" in keywords:
-            outline.flags &= ~NodeFlag.PRIVATE  # Its body is outside the workspace, and may call back.
+            outline.flags &= ~NodeFlag.PRIVATE  # The method's body is outside the workspace, and may call back in.
         if modifiers is not None and len(keyword_nodes) < modifiers.child_count:
             self.add_decorators(
                 definition, [child for child in children(modifiers) if child.type.endswith("annotation")]
@@ -105,7 +110,7 @@ class DefinitionWalker(GeneratedMemberWalker):
         if name is None:
             return self.last_value(node)
         outer = self.scope
-        class_ = self._define(_KINDS.get(node.type, "class"), name, node)
+        class_ = self._define(_CLASS_KINDS_BY_NODE_TYPE.get(node.type, "class"), name, node)
         inner, self.scope = self.scope, outer
         self.declare_type(class_, type_key(self.text(name)))
         self.scope = inner
@@ -168,7 +173,7 @@ class DefinitionWalker(GeneratedMemberWalker):
         self.definitions[constant].type = enum_type
         self.add_member(enum, self.text(name), self.reference(constant))
         if body is not None:
-            # A constant with a body is also the class of that body, and one node stands for both.
+            # An enum constant with a body also defines a subclass. One node of the graph stands for both.
             graph_node = self.define("class", name, node, signature=self.header(name, body), doc=doc)
             self.merge_overloads([constant], graph_node)
         self.push().owner = graph_node

@@ -1,6 +1,7 @@
 """Walks Java's types and expressions.
 
-`special("name", ...)` makes an expression that the resolution rule `evaluate_name` evaluates later.
+A target type is the type that the code around an expression expects. `special("name", ...)` makes an expression that
+the resolver later evaluates with its method `evaluate_name`.
 """
 
 from __future__ import annotations
@@ -13,9 +14,9 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
 _CALLS = ("method_invocation", "object_creation_expression")
-_WRAPPERS = ("parenthesized_expression", "ternary_expression")
-# A lambda may be nested in this many calls and conditionals and still take its type from the outermost call. The limit
-# keeps the search for lambdas cheap.
+_PARENTHESES_AND_CONDITIONALS = ("parenthesized_expression", "ternary_expression")
+# An argument is searched for lambdas through at most this many nested calls and conditionals, to keep the search cheap.
+# An argument that contains a lambda is walked after the other arguments, because its type depends on theirs.
 _MAX_NESTED_CALLS = 4
 
 
@@ -133,7 +134,7 @@ class ExpressionWalker(DeclarationWalker):
         return self.make(Op.SUPER, self.scope.lookup_scope) if self.scope.receiver else UNKNOWN
 
     def _receiver(self, node: Node) -> Expr:
-        """Returns the value before the last dot of a field access or a call. It may be `Outer.super`."""
+        """Returns the value before the last dot of a field access or a call, such as `cart` or `Outer.super`."""
         parts = node.children
         owner = self.visit(parts[0])
         if len(parts) > 3 and parts[2].type == "super":
@@ -210,11 +211,10 @@ class ExpressionWalker(DeclarationWalker):
 
     def _lambda_parameters(self, node: Node) -> list[tuple[str, Expr]]:
         parameter_list, parameters = node.child_by_field_name("parameters"), []
-        nodes = (
-            [parameter_list]
-            if parameter_list is not None and parameter_list.type == "identifier"
-            else children(parameter_list)
-        )
+        if parameter_list is not None and parameter_list.type == "identifier":
+            nodes = [parameter_list]
+        else:
+            nodes = list(children(parameter_list))
         for parameter in nodes:
             type_ = self.declared_type(parameter.child_by_field_name("type"))
             parameters.append(
@@ -276,11 +276,11 @@ class ExpressionWalker(DeclarationWalker):
 
 
 def _contains_lambda(node: Node, depth: int) -> bool:
-    """Returns whether an expression is a lambda, or has one among its arguments or branches within `depth` levels."""
+    """Returns whether an expression is a lambda, or has a lambda within `depth` levels of arguments or branches."""
     kind = node.type
     if kind == "lambda_expression":
         return True
-    if not depth or (kind not in _CALLS and kind not in _WRAPPERS):
+    if not depth or (kind not in _CALLS and kind not in _PARENTHESES_AND_CONDITIONALS):
         return False
     inner = node.child_by_field_name("arguments") if kind in _CALLS else node
     return inner is not None and any(_contains_lambda(child, depth - 1) for child in inner.named_children)

@@ -1,4 +1,7 @@
-"""Defines the Java members that are not in the source: those of a record, and those that Lombok generates."""
+"""Defines the Java members that are not written in the source, because a record or Lombok generates them.
+
+A generated member takes its line and column from `position_node`, which is the name of its class.
+"""
 
 from __future__ import annotations
 
@@ -21,12 +24,14 @@ class GeneratedMemberWalker(StatementWalker):
                 return True
         return False
 
-    def _define_accessor(self, class_: int, anchor: Node, name: str, field: int, result: Expr, *inputs: Expr) -> None:
-        """Defines a getter or setter, unless the source does. A call of it counts as a use of the field."""
-        if not self._declares(class_, method_key(name), inputs):
-            parameters = [Parameter("value", type_) for type_ in inputs]
+    def _define_accessor(
+        self, class_: int, position_node: Node, name: str, field: int, result: Expr, *parameter_types: Expr
+    ) -> None:
+        """Defines a getter or setter, unless the source declares it. Calling the accessor counts as using the field."""
+        if not self._declares(class_, method_key(name), parameter_types):
+            parameters = [Parameter("value", type_) for type_ in parameter_types]
             self.merge_overloads(
-                [self.define_implicit_method(class_, anchor, method_key(name), result, parameters)], field
+                [self.define_implicit_method(class_, position_node, method_key(name), result, parameters)], field
             )
 
     def complete_record(self, name: Node, record: int, components: list[int]) -> None:
@@ -53,35 +58,34 @@ class GeneratedMemberWalker(StatementWalker):
                 for reference in self.definitions[class_].members.get(field_name, ())[:1]:
                     field = self.table[reference][1]
                     is_static = self.definitions[field].flags & Flag.STATIC
-                    self._define_lombok_accessors(
-                        name, class_, field, field_annotations if is_static else field_annotations | class_annotations
-                    )
+                    annotations = field_annotations if is_static else field_annotations | class_annotations
+                    self._define_lombok_accessors(name, class_, field, annotations)
                     if builder is not None and not is_static:
                         self._define_accessor(
                             builder, name, field_name, field, self.own_type(builder), self.definitions[field].type
                         )
 
-    def _define_lombok_accessors(self, anchor: Node, class_: int, field: int, annotations: set[str]) -> None:
+    def _define_lombok_accessors(self, position_node: Node, class_: int, field: int, annotations: set[str]) -> None:
         name, type_ = self.definitions[field].name, self.definitions[field].type
         is_boolean = type_ == self.structural_type("boolean")
         # The accessors of a boolean field `isOpen` are `isOpen` and `setOpen`.
         has_is_prefix = is_boolean and name.startswith("is") and name[2:3].isupper()
         name = name[2:] if has_is_prefix else name[:1].upper() + name[1:]
         if annotations & {"Getter", "Data", "Value"}:
-            self._define_accessor(class_, anchor, f"is{name}" if is_boolean else f"get{name}", field, type_)
+            self._define_accessor(class_, position_node, f"is{name}" if is_boolean else f"get{name}", field, type_)
         if annotations & {"Setter", "Data"}:
-            self._define_accessor(class_, anchor, f"set{name}", field, self.structural_type("void"), type_)
+            self._define_accessor(class_, position_node, f"set{name}", field, self.structural_type("void"), type_)
         if "With" in annotations:
-            self._define_accessor(class_, anchor, f"with{name}", field, self.own_type(class_), type_)
+            self._define_accessor(class_, position_node, f"with{name}", field, self.own_type(class_), type_)
 
-    def _define_builder(self, anchor: Node, class_: int) -> int | None:
-        """Defines the class that `@Builder` generates and returns it, or returns None if the source has its own."""
+    def _define_builder(self, position_node: Node, class_: int) -> int | None:
+        """Defines and returns the class that `@Builder` generates. Returns None if the source has its own builder."""
         name = f"{self.definitions[class_].name}Builder"
         if type_key(name) in self.definitions[class_].members or self._declares(class_, "builder()", ()):
             return None
-        builder = self.define("class", anchor, anchor, flags=Flag.HIDDEN, parent=class_, called=name)
+        builder = self.define("class", position_node, position_node, flags=Flag.HIDDEN, parent=class_, called=name)
         self.add_member(class_, type_key(name), self.reference(builder))
-        self.define_implicit_method(builder, anchor, "build()", self.own_type(class_))
-        self.define_implicit_method(class_, anchor, "builder()", self.own_type(builder))
-        self.define_implicit_method(class_, anchor, "toBuilder()", self.own_type(builder))
+        self.define_implicit_method(builder, position_node, "build()", self.own_type(class_))
+        self.define_implicit_method(class_, position_node, "builder()", self.own_type(builder))
+        self.define_implicit_method(class_, position_node, "toBuilder()", self.own_type(builder))
         return builder

@@ -1,4 +1,7 @@
-"""Walks Java's statements and patterns, which declare the local variables."""
+"""Walks Java's statements and patterns, which declare the local variables.
+
+`special("name", ...)` makes an expression that the resolver later evaluates with its method `evaluate_name`.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +13,7 @@ from graphmind.languages.java.syntax.expressions import ExpressionWalker
 from graphmind.syntax.facts import UNKNOWN, Expr, Op
 from graphmind.syntax.visitor import child_of_type, children
 
-_NEGATED_GROUP = re.compile(rb"!\s*\(")
+_NEGATED_PARENTHESIS = re.compile(rb"!\s*\(")
 
 
 class StatementWalker(ExpressionWalker):
@@ -57,10 +60,13 @@ class StatementWalker(ExpressionWalker):
         return UNKNOWN
 
     def on_if_statement(self, node: Node) -> Expr:
-        # A pattern's variables stay in scope after the `if` only when the test is negated.
+        # A pattern's variables stay in scope after the `if` only when the test is negated, as in
+        # `if (!(shape instanceof Circle circle)) return;`.
         condition = node.child_by_field_name("condition")
-        searched = condition or node
-        negated = _NEGATED_GROUP.search(self.source, searched.start_byte, searched.end_byte)
+        condition_or_statement = condition or node
+        negated = _NEGATED_PARENTHESIS.search(
+            self.source, condition_or_statement.start_byte, condition_or_statement.end_byte
+        )
         if not negated:
             self.push()
         self.visit(condition)

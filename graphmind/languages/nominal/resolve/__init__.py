@@ -1,1 +1,1 @@
-"""Holds the resolution rules that Java and C# share as nominally typed languages. It is not a language itself."""
+"""Holds the resolution rules that Java and C# share. Each of the two languages extends them with its own rules."""

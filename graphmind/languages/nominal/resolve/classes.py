@@ -51,20 +51,20 @@ class ClassRules(Evaluator):
     implicit_receiver = inherits_overloads = statically_typed = overloading = True
     constructor_name = keys.CONSTRUCTOR
 
-    # These are the language's folder in `grammars/` and its file extension. The folder's `stdlib/` has one stub for
-    # each namespace.
+    # This pair is the language's folder in `grammars/` and its file extension, such as `("java", ".java")`. The
+    # folder's `stdlib/` has one stub for each namespace.
     library: ClassVar[tuple[str, str]]
-    core_namespace: ClassVar[str]
-    array_class: ClassVar[str]
+    core_namespace: ClassVar[str]  # This namespace, such as `java.lang`, holds `Object` and `String`.
+    array_class: ClassVar[str]  # This class of the stubs supplies the members of arrays.
     # This maps each primitive type to the class that supplies its members, such as `int` to `Integer`.
     boxes: ClassVar[dict[str, str]]
 
     # Namespaces.
 
     def declarations(self, namespace: str, key: str, path_prefix: str = "") -> tuple[Symbol, ...]:
-        """Returns the declarations of a key in files under a path prefix, or else those in the standard library."""
+        """Returns the declarations of a key in the files under a path prefix, or else in the stubs."""
         qualified_key = qualified(namespace, key)
-        (language, extension) = self.library
+        language, extension = self.library
 
         def collect() -> tuple[Symbol, ...]:
             paths = self.project.publishers(qualified_key)
@@ -79,7 +79,7 @@ class ClassRules(Evaluator):
         return self.memoize((language, qualified_key, path_prefix), collect, ())
 
     def find_type(self, namespace: str, key: str, origin: str) -> Value | None:
-        """Finds a top-level type. If several files declare it, those closest to the path `origin` are chosen."""
+        """Finds a top-level type. If several files declare the type, the files nearest to the path `origin` win."""
         paths = self.project.publishers(qualified(namespace, key))
         path_prefix = ""
         if len(paths) > 1:
@@ -103,15 +103,15 @@ class ClassRules(Evaluator):
         if not isinstance(value, Instance) or value.symbol.definition.name not in names:
             return False
         name = value.symbol.definition.name
-        count = len(value.symbol.definition.type_parameters)
-        possible_keys = (type_key(name, arity) for arity in (0, count))
+        parameter_count = len(value.symbol.definition.type_parameters)
+        possible_keys = (type_key(name, arity) for arity in (0, parameter_count))
         return any(value.symbol in self.declarations(self.core_namespace, key) for key in possible_keys)
 
     def is_object(self, value: Value) -> bool:
         return self.is_builtin(value, "Object")
 
     def enclosing_scopes(self, symbol: Symbol | None) -> Iterator[Symbol]:
-        """Yields a definition and those that enclose it, the innermost first."""
+        """Yields a definition and then each definition that encloses it, the innermost first."""
         while symbol is not None:
             yield symbol
             symbol = self.parent(symbol)
@@ -139,7 +139,8 @@ class ClassRules(Evaluator):
             if enclosing.definition.kind in CLASS_KINDS:
                 member = self.class_member(enclosing, name)
                 if isinstance(member, ExternalMember) or member is UNKNOWN:
-                    # An external or unknown base may have the name, but a declaration further out is more likely.
+                    # An external or unknown base class may have this member. A declaration in an outer scope is more
+                    # likely to be meant, so the search goes on.
                     unseen_member = unseen_member or member
                     continue
             elif enclosing.definition.kind == "namespace":
@@ -184,7 +185,7 @@ class ClassRules(Evaluator):
     def static_members(self, owners: Sequence[Value], key: str) -> Value | None:
         """Returns the member that static imports of these classes provide under a key.
 
-        An external class among them may add overloads that are not known.
+        If one of the classes is external, the result allows for overloads that are not known.
         """
         members = [self.find_member(owner, key) for owner in owners if isinstance(owner, Type | Union)]
         known = [
@@ -264,7 +265,7 @@ class ClassRules(Evaluator):
         return replace(member, symbols=tuple(not_overridden))
 
     def override_signature(self, function: Function, symbol: Symbol) -> tuple[object, ...]:
-        """Returns a key that is equal for two methods if one would override the other."""
+        """Returns a value that is equal for two methods if one method would override the other."""
         raise NotImplementedError
 
     def same_parameters(self, method: Symbol, inherited: Function, symbol: Symbol) -> bool:
@@ -282,7 +283,7 @@ class ClassRules(Evaluator):
         )
 
     def overridden_overloads(self, method: Symbol, inherited: Function) -> list[Symbol]:
-        """Returns the overloads in an ancestor that have the same parameters as the method."""
+        """Returns the inherited overloads that have the same parameters as `method`."""
         candidates = shortlist(
             self.project,
             ("overridable", inherited.symbols),
@@ -328,7 +329,7 @@ class ClassRules(Evaluator):
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def ordered() -> tuple[Value, ...]:
             own_type, *inherited = super(ClassRules, self).ancestors(class_)
-            # For a class, members of superclasses win over those of interfaces. For an interface, `Object` comes last.
+            # A class looks in its superclasses before its interfaces. An interface looks in `Object` last.
             comes_last = self.is_object if is_interface(own_type) else is_interface
             return (own_type, *sorted(inherited, key=comes_last))
 
@@ -356,6 +357,6 @@ class ClassRules(Evaluator):
         return super().as_ancestor(value, class_)
 
     def constructor(self, instance: Instance) -> Function | None:
-        # A class does not imply a constructor here. The walkers record each constructor call as a use of its own, so
-        # that the call can stay ambiguous between overloads.
+        # In Java and C#, calling a class does not add an edge to its constructor. The walkers record each constructor
+        # call as a separate use, so that the call can have several overloads as possible targets.
         return None

@@ -1,6 +1,7 @@
 """Decides whether a value converts to a parameter's type in Java and C#, and finds the common type of values.
 
-A verdict is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order, so `min` means "all" and `max` means "any".
+A fit says how well a value converts to a type. It is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order. So
+the `min` of several fits asks whether all of them hold, and the `max` asks whether any holds.
 """
 
 from __future__ import annotations
@@ -51,7 +52,7 @@ class ConversionRules(ImportRules):
     widenings: ClassVar[dict[str, tuple[str, ...]]]
     # Numeric promotion chooses the first of these types that all the operands widen to.
     promotion_types: ClassVar[tuple[str, ...]]
-    # This is the verdict for a pair of type arguments whose compatibility is not known.
+    # This is the fit of a pair of type arguments whose compatibility is not known.
     unknown_type_argument_fit: ClassVar[int]
 
     def without_this_type(self, value: Value) -> Value:
@@ -73,7 +74,7 @@ class ConversionRules(ImportRules):
         return value
 
     def erased(self, value: Value, free: Sequence[Symbol], depth: int = MAX_CONVERSION_DEPTH) -> Value:
-        """Erases the `free` type parameters. A bare `T` becomes its bound, and `List<T>` becomes `List<?>`."""
+        """Erases the type parameters in `free`. A bare `T` becomes its bound, and `List<T>` becomes `List<?>`."""
         if isinstance(value, TypeParameter) and value.symbol in free:
             return self.erased(self.type_of(value.symbol), free, depth - 1) if depth else UNKNOWN
         if element := unwrap(value, keys.ARRAY):
@@ -83,17 +84,17 @@ class ConversionRules(ImportRules):
     # Conversions.
 
     def argument_fit(self, expected: Value, actual: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
-        """Returns a verdict on whether a value of the actual type converts implicitly to the expected type."""
+        """Returns how well a value of the actual type converts implicitly to the expected type."""
         expected, actual = self.without_this_type(expected), self.without_this_type(actual)
         if not depth:
             return UNSURE
         if isinstance(actual, Union) or isinstance(expected, Union):
-            verdicts = {
+            fits = {
                 self.argument_fit(expected_option, actual_option, depth - 1)
                 for expected_option in options(expected)
                 for actual_option in options(actual)
             }
-            return min(verdicts) if len(verdicts) == 1 or min(verdicts) > UNSURE else UNSURE
+            return min(fits) if len(fits) == 1 or min(fits) > UNSURE else UNSURE
         if isinstance(actual, Lambda | MethodGroup | Function):
             return self.fit_function(expected, actual)
         if actual == VOID:
@@ -111,8 +112,8 @@ class ConversionRules(ImportRules):
         if isinstance(actual, Merged):
             return min(FITS, max([self.argument_fit(expected, part, depth - 1) for part in actual.parts]))
         if isinstance(actual, TypeParameter):
-            # Type parameters are compared by name, because each part of a partial class and each override has its own
-            # copy.
+            # Type parameters are compared by name, because each part of a partial class, and each override, declares
+            # its own `T`.
             if isinstance(expected, TypeParameter) and expected.symbol.definition.name == actual.symbol.definition.name:
                 return EXACT
             return min(FITS, self.argument_fit(expected, self.type_of(actual.symbol), depth - 1))
@@ -139,18 +140,18 @@ class ConversionRules(ImportRules):
         if not isinstance(boxed, Instance) or not isinstance(expected, Instance | External):
             return MISMATCH
         if isinstance(expected, Instance) and (as_expected := self.as_ancestor(boxed, expected.symbol)):
-            verdict = self._fit_type_arguments(expected, as_expected, depth)
-            return verdict if boxed.symbol is expected.symbol and boxed is actual else min(verdict, FITS)
-        unseen_ancestors = [base for base in self.instance_ancestors(boxed) if not isinstance(base, Instance)]
+            fit = self._fit_type_arguments(expected, as_expected, depth)
+            return fit if boxed.symbol is expected.symbol and boxed is actual else min(fit, FITS)
+        unindexed_ancestors = [base for base in self.instance_ancestors(boxed) if not isinstance(base, Instance)]
         if isinstance(expected, External):
-            for ancestor in unseen_ancestors:
+            for ancestor in unindexed_ancestors:
                 if isinstance(ancestor, External) and _same_name(expected, ancestor):
                     return min(FITS, self._fit_external_arguments(expected, ancestor, depth))
         elif has_flag(expected.symbol, keys.FINAL):
             return MISMATCH
-        elif self._is_workspace_class(expected) and not any(map(is_unknown_type, unseen_ancestors)):
+        elif self._is_workspace_class(expected) and not any(map(is_unknown_type, unindexed_ancestors)):
             return MISMATCH  # An external ancestor cannot derive from a class of the workspace.
-        return UNSURE if unseen_ancestors else MISMATCH
+        return UNSURE if unindexed_ancestors else MISMATCH
 
     def _fit_builtin_type(self, expected: BuiltinType, actual: Value, depth: int) -> int:
         if self.is_primitive(expected):
@@ -176,20 +177,21 @@ class ConversionRules(ImportRules):
         return min(fits, default=EXACT)
 
     def _fit_type_arguments(self, expected: Instance, actual: Instance, depth: int) -> int:
-        verdict = EXACT if len(expected.arguments) == len(actual.arguments) else FITS
+        fit = EXACT if len(expected.arguments) == len(actual.arguments) else FITS
         parameters = self.type_parameters(expected.symbol) if expected.arguments else ()
         for parameter, expected_argument, actual_argument in zip(
             parameters, expected.arguments, actual.arguments, strict=False
         ):
             if has_flag(parameter, keys.CONTRAVARIANT) and expected_argument != actual_argument:
                 expected_argument = BuiltinType(keys.LOWER_BOUND, (expected_argument,))
-            verdict = min(verdict, self._fit_type_argument(expected_argument, actual_argument, depth))
-        return verdict
+            fit = min(fit, self._fit_type_argument(expected_argument, actual_argument, depth))
+        return fit
 
     def _fit_type_argument(self, expected: Value, actual: Value, depth: int) -> int:
-        """Compares two type arguments.
+        """Returns how well one type argument fits another.
 
-        They are treated as covariant. That is too lenient, but in code that compiles it rarely admits a wrong overload.
+        Type arguments are treated as covariant, so `List<Dog>` fits `List<Animal>`. This is too lenient, but in code
+        that compiles it rarely admits a wrong overload.
         """
         if lower_bound := unwrap(expected, keys.LOWER_BOUND):
             expected = unwrap(actual, keys.LOWER_BOUND) or actual
@@ -198,10 +200,10 @@ class ConversionRules(ImportRules):
         if WILDCARD in (expected, actual):
             return FITS
         if expected != actual and (self.is_primitive(expected) or self.is_primitive(actual)):
-            verdict = UNSURE if is_unknown_type(expected) or is_unknown_type(actual) else MISMATCH
+            fit = UNSURE if is_unknown_type(expected) or is_unknown_type(actual) else MISMATCH
         else:
-            verdict = self.argument_fit(expected, actual, depth - 1)
-        return self.unknown_type_argument_fit if verdict == UNSURE else verdict
+            fit = self.argument_fit(expected, actual, depth - 1)
+        return self.unknown_type_argument_fit if fit == UNSURE else fit
 
     def _is_workspace_class(self, value: Value) -> bool:
         return isinstance(value, Instance) and not value.symbol.unit.external
@@ -263,22 +265,31 @@ class ConversionRules(ImportRules):
         first = self.boxed(types[0])
         if not isinstance(first, Instance) or not all(isinstance(self.boxed(type_), Instance) for type_ in types):
             return UNKNOWN
-        shared: list[Instance] = []
+        common_ancestors: list[Instance] = []
         for ancestor in sorted(self.instance_ancestors(first), key=self.is_object):
-            if not isinstance(ancestor, Instance) or any(self.as_ancestor(base, ancestor.symbol) for base in shared):
+            if not isinstance(ancestor, Instance) or any(
+                self.as_ancestor(base, ancestor.symbol) for base in common_ancestors
+            ):
                 continue
             as_ancestor = [self.as_ancestor(value, ancestor.symbol) for value in types]
             if all(as_ancestor):
-                shared.append(ancestor if len(set(as_ancestor)) == 1 else Instance(ancestor.symbol))
-        if not shared:
+                common_ancestors.append(ancestor if len(set(as_ancestor)) == 1 else Instance(ancestor.symbol))
+        if not common_ancestors:
             return UNKNOWN
         if any(not isinstance(ancestor, Instance) for ancestor in self.instance_ancestors(first)):
             # An external or unknown ancestor may hide closer common types, so only a common superclass is trusted.
-            return UNKNOWN if self.is_object(shared[0]) or is_interface(shared[0]) else shared[0]
-        return merged(shared)
+            return (
+                UNKNOWN
+                if self.is_object(common_ancestors[0]) or is_interface(common_ancestors[0])
+                else common_ancestors[0]
+            )
+        return merged(common_ancestors)
 
 
 def _same_name(first: External, second: External) -> bool:
-    """Returns whether two external types have the same name. A type from a wildcard import lacks its namespace."""
+    """Returns whether two external types have the same name, where one of the names may lack its namespace.
+
+    The namespace is missing if the type came from a wildcard import.
+    """
     shorter, longer = sorted((first.name, second.name), key=len)
     return shorter == longer or longer.endswith(f".{shorter}")

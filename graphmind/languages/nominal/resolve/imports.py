@@ -22,7 +22,10 @@ from graphmind.resolve.values import Instance, Package, Type, Value
 
 class ImportRules(ClassRules):
     def shortlist_imports(self, importer: Hashable, sources: Sequence[Value], key: str) -> Sequence[Value]:
-        """Narrows a scope's imported namespaces and classes to those that may declare a key."""
+        """Returns the imported namespaces and classes in `sources` that may declare a key, such as `spin()`.
+
+        `importer` identifies the importing scope, and is used only for caching.
+        """
         if len(sources) <= MAX_SCANNED_PARTS:
             return sources
 
@@ -54,7 +57,8 @@ class ImportRules(ClassRules):
         parts = self.class_parts(source.of.symbol)
         if source.of.symbol.unit.external:
             return ANY_SHAPE  # A stub lists only some of the class's members.
-        # The class's bases cannot be resolved here, because their names may come through these same imports.
+        # A class with bases may inherit any name. The bases cannot be resolved here to check, because resolving their
+        # names may need these same imports.
         if source.of.symbol.definition.kind != "enum" and any(part.definition.bases for part in parts):
             return ANY_SHAPE
         return {"class": (names_shape(name_in_key(key) for part in parts for key in self.member_names(part)),)}

@@ -1,4 +1,8 @@
-"""Infers the type arguments of a generic call in Java and C#, and from them its result and its lambdas' types."""
+"""Infers the type arguments of a generic call in Java and C#.
+
+The type arguments then determine the call's result, and the types of the lambdas that are passed to it. The type
+parameters that a call has to infer are called `free`.
+"""
 
 from __future__ import annotations
 
@@ -40,12 +44,13 @@ from graphmind.resolve.values import (
 )
 from graphmind.syntax.facts import Op, Parameter
 
+# A call's target type is the type that the surrounding code expects. It is passed as a function, so that it is
+# evaluated only when inference needs it.
 TargetType = Callable[[], Value] | None
-"""A call's target type is the type that its context expects. It is evaluated only when inference needs it."""
 
 
 class ExtensionArguments(Arguments):
-    """These are the arguments of an extension method: its receiver, followed by those that the call lists."""
+    """These are the arguments of a C# extension method: its receiver, and then the arguments in the parentheses."""
 
     def __init__(self, receiver: Value, listed_arguments: Arguments) -> None:
         super().__init__(
@@ -86,7 +91,7 @@ class InferenceRules(ConversionRules):
         return arguments
 
     def free_type_parameters(self, function: Function, symbol: Symbol) -> list[Symbol]:
-        """Returns the type parameters that a call must infer, including the class's for a constructor call."""
+        """Returns the type parameters that a call must infer. A constructor call also infers those of its class."""
         free = list(self.type_parameters(symbol))
         if symbol.definition.kind == "constructor" and (class_ := self.parent(symbol)):
             bindings = dict(function.bindings)
@@ -127,11 +132,11 @@ class InferenceRules(ConversionRules):
         *,
         retype_arguments: bool = False,
     ) -> TypeArguments:
-        """Infers as many of a call's type arguments as it can.
+        """Infers as many of a call's type arguments as possible.
 
         Lambdas and method references are handled last, because their types depend on the other arguments. With
-        `retype_arguments`, nested generic calls are handled last too. Each is inferred again, with the parameter's type
-        as its target.
+        `retype_arguments`, arguments that are themselves generic calls are handled last too. Each such call is inferred
+        again, with the parameter's type as its target type.
         """
         free = self.free_type_parameters(function, symbol)
         bindings = dict(function.bindings)
@@ -222,9 +227,10 @@ class InferenceRules(ConversionRules):
             return
         signature = actual if isinstance(actual, Lambda) else self.group_as_lambda(actual, known.inputs)
         if signature is not None:
-            # A lambda's parameters have exactly the expected types, but a referenced method's may have wider types.
+            # A lambda's parameters have exactly the expected types. A referenced method may have wider parameter types.
             has_lower_bound = any(unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(expected))
-            is_upper = actual is not signature or has_lower_bound
+            is_method_reference = actual is not signature
+            is_upper = is_method_reference or has_lower_bound
             for declared_input, actual_input in zip(declared.inputs, signature.inputs, strict=False):
                 self._add_bounds(
                     declared_input, actual_input, bounds, upper=is_upper or isinstance(actual_input, Union)
@@ -232,11 +238,11 @@ class InferenceRules(ConversionRules):
             self._add_bounds(declared.result, signature.result, bounds)
 
     def group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
-        """Returns the lambda that a method reference is equivalent to when it is called with these types."""
+        """Returns the lambda that is equivalent to a method reference, given the types of the lambda's parameters."""
         raise NotImplementedError
 
     def _retype_argument(self, arguments: Arguments, position: int, expected: Value) -> Value:
-        """Returns an argument's type. If it is a generic call, it is inferred again with `expected` as its target."""
+        """Returns an argument's type. A generic call is inferred again, with `expected` as its target type."""
         if (
             isinstance(arguments, CallSiteArguments)
             and not isinstance(expected, TypeParameter)
@@ -252,7 +258,7 @@ class InferenceRules(ConversionRules):
         return arguments.value(position)
 
     def _complete_bindings(self, function: Function, symbol: Symbol, inferred: TypeArguments) -> TypeArguments:
-        """Binds every type parameter of a call. One that was not inferred is bound to its erased upper bound."""
+        """Binds every type parameter of a call. A type parameter that was not inferred gets its erased upper bound."""
         bindings = dict(function.bindings)
         free = self.free_type_parameters(function, symbol)
         for parameter in free:
@@ -287,17 +293,16 @@ class InferenceRules(ConversionRules):
         if not isinstance(callee, Function):
             return UNKNOWN
         all_arguments = self.with_receiver_argument(callee, arguments)
+        receiver_count = all_arguments.count - arguments.count
         types = []
         for symbol in callee.symbols:
-            declared = self.declared_types(callee, symbol, all_arguments)[
-                position + all_arguments.count - arguments.count
-            ]
+            declared = self.declared_types(callee, symbol, all_arguments)[position + receiver_count]
             inferred = self.infer_call(callee, symbol, all_arguments, target) if type_parameters_in(declared) else {}
             types.append(substitute(declared, self._complete_bindings(callee, symbol, inferred)))
         return union(types)
 
     def constructors(self, instance: Instance) -> Function | None:
-        """Returns the constructors of a class. Its type parameters stay free if no type arguments are written."""
+        """Returns a class's constructors. If the call has no type arguments, the class's type parameters stay free."""
         member = self.own_member(instance.symbol, self.own_instance(instance.symbol), self.constructor_name)
         if not isinstance(member, Function):
             return None

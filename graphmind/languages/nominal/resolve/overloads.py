@@ -2,8 +2,7 @@
 
 If an argument's type is not known, the result includes every overload that could still be chosen.
 
-A fit, or verdict, says how well a value converts to a type: `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending
-order.
+A fit says how well a value converts to a type. It is `MISMATCH`, `UNSURE`, `FITS` or `EXACT`, in ascending order.
 """
 
 from __future__ import annotations
@@ -48,7 +47,7 @@ class Candidate(NamedTuple):
     """A candidate is one way in which an overload could accept a call's arguments."""
 
     symbol: Symbol
-    # Each argument has the type that it is passed as, and a verdict on how well it fits.
+    # For each argument, these hold the parameter's type and how well the argument fits that type.
     types: tuple[Value, ...]
     fits: tuple[int, ...]
     # The candidate is in expanded form if its variadic parameter takes the remaining arguments one by one.
@@ -75,7 +74,7 @@ class OverloadRules(ShortlistRules):
     ) -> bool:
         """Returns whether the first candidate is certainly chosen over the second.
 
-        With `possibly`, it returns whether the first may be chosen.
+        With `possibly`, the result is also true if the first candidate only might be chosen.
         """
         raise NotImplementedError
 
@@ -115,25 +114,25 @@ class OverloadRules(ShortlistRules):
             visible = [symbol for symbol in symbols if scope is None or self.is_accessible(symbol, scope)]
             return [candidate for symbol in visible for candidate in self.candidates(function, symbol, arguments)]
 
-        if len(function.symbols) > MAX_LINEAR_SCAN and self._are_at_one_level(function):
+        if len(function.symbols) > MAX_LINEAR_SCAN and self._share_declaring_class(function):
             # An exact match beats every overload that is a candidate only because some type is external.
             exact_candidates = candidates_among(self.shortlist_overloads(function, arguments, exact=True))
             if any(not candidate.expanded and set(candidate.fits) == {EXACT} for candidate in exact_candidates):
                 return exact_candidates
         return candidates_among(self.shortlist_overloads(function, arguments))
 
-    def _are_at_one_level(self, function: Function) -> bool:
+    def _share_declaring_class(self, function: Function) -> bool:
         """Returns whether the overloads are all in one class, or are all extension methods.
 
         This matters in C#, where a subclass's overloads hide those of its base classes.
         """
         # The overloads of one class are adjacent, so it is enough to compare the first and the last.
-        ends = function.symbols[0], function.symbols[-1]
-        first, last = (self.class_parts(self.parent(method) or method)[0] for method in ends)
+        first_and_last = function.symbols[0], function.symbols[-1]
+        first, last = (self.class_parts(self.parent(method) or method)[0] for method in first_and_last)
         return first is last or isinstance(function, ExtensionMethod)
 
     def best_candidates(self, function: Function, arguments: Arguments, scope: Symbol | None = None) -> list[Candidate]:
-        """Returns the accessible candidates that may be the best one.
+        """Returns the accessible candidates that may win overload resolution.
 
         The code is assumed to compile, so a candidate that would make the call ambiguous is ruled out.
         """
@@ -185,17 +184,17 @@ class OverloadRules(ShortlistRules):
     def resolve_inapplicable_call(self, member: Value, arguments: Arguments, key: str) -> Value:
         """Resolves a call that no overload seems to accept.
 
-        An external base class may have the overload. If there is no such class, the argument types were misjudged, so
-        every overload that takes this many arguments is possible.
+        An external base class may have the right overload. Without such a class, the resolver must have inferred a
+        wrong argument type, so every overload that takes this many arguments is a possible target.
         """
         if not isinstance(member, Function):
             return UNKNOWN
         receiver = member.receiver.of if isinstance(member.receiver, Type) else member.receiver
         owner = self.boxed(receiver) if receiver else None
-        if isinstance(owner, Instance) and (unseen_member := self.missing_member(owner, key, receiver or owner)):
-            return unseen_member
-        with_arity = [symbol for symbol in member.symbols if self.accepts(member, symbol, arguments.count)]
-        return self.restrict_to(member, with_arity) if with_arity else UNKNOWN
+        if isinstance(owner, Instance) and (external_member := self.missing_member(owner, key, receiver or owner)):
+            return external_member
+        same_arity = [symbol for symbol in member.symbols if self.accepts(member, symbol, arguments.count)]
+        return self.restrict_to(member, same_arity) if same_arity else UNKNOWN
 
     # Lambdas and method references.
 
@@ -232,7 +231,7 @@ class OverloadRules(ShortlistRules):
         return MISMATCH if actual.result == VOID and expected.result != VOID else FITS
 
     def resolve_method_reference(self, target: Value, inputs: tuple[Value, ...]) -> tuple[Function, Arguments] | None:
-        """Returns the overloads that a method reference selects for these input types, and their arguments."""
+        """Returns the overloads that a method reference selects for these input types, and the arguments they get."""
         arguments = Arguments([UNKNOWN if self.is_object(type_) else type_ for type_ in inputs])
         if isinstance(target, Type) and isinstance(target.of, Instance):
             target = self.constructors(target.of) or target
@@ -290,9 +289,10 @@ class OverloadRules(ShortlistRules):
 
 
 class _Rivals:
-    """Finds the candidates that can rule out a given one, because they are applicable whenever that one is.
+    """Finds the rivals of a candidate. A rival is another candidate that is sure to apply if the candidate does.
 
-    Wherever such a rival's fit is `UNSURE`, its parameter must have the same type as the given candidate's.
+    Only a rival can rule out a candidate. A rival may have an `UNSURE` fit for an argument only where its parameter
+    type is the same as the candidate's.
     """
 
     def __init__(self, candidates: Sequence[Candidate]) -> None:

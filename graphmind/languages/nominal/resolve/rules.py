@@ -20,9 +20,10 @@ from graphmind.syntax.facts import Expr, Op
 
 class NominalRules(OverloadRules):
     def guess_kind(self, expression: Expression, name: str) -> int:
-        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
+        """Returns the `Guess` that says which same-named definitions are possible targets of an unresolved use."""
         if expression[0] == Op.SPECIAL and expression[1] in ("method", "overload"):
-            return Guess.MEMBER if expression[3] or expression[1] == "overload" else Guess.NONE
+            has_receiver = bool(expression[3])
+            return Guess.MEMBER if has_receiver or expression[1] == "overload" else Guess.NONE
         return super().guess_kind(expression, name)
 
     def element_type(self, iterable: Value) -> Value:
@@ -33,7 +34,7 @@ class NominalRules(OverloadRules):
         raise NotImplementedError
 
     def scope_at(self, unit: SourceUnit, expr: Expr) -> Symbol:
-        """Returns the scope that a call is in, from the reference that the walker stored with the call."""
+        """Returns the definition that encloses a call. The walker stored a reference to that definition as `expr`."""
         return self.symbol(unit, unit.expressions[expr][1])
 
     def evaluate_structural_type(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
@@ -41,6 +42,7 @@ class NominalRules(OverloadRules):
         return BuiltinType(text, self.evaluate_all(unit, exprs))
 
     def evaluate_lambda(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
+        """Evaluates a lambda from its result and its parameter types. `text` is empty if it need not return a value."""
         result, *inputs = self.evaluate_all(unit, exprs)
         return Lambda(tuple(inputs), result, bool(text))
 
@@ -73,7 +75,7 @@ class NominalRules(OverloadRules):
         return UNKNOWN
 
     def evaluate_method(self, unit: SourceUnit, exprs: Sequence[Expr], text: str) -> Value:
-        """Resolves a method call from its callee, its arguments and the scope that it is in."""
+        """Resolves a method call. `exprs` holds the callee, the arguments and the enclosing definition."""
         member = self.resolve_reference(unit, exprs[0])
         arguments = self.arguments(unit, exprs[1])
         chosen = self.resolve_call(member, arguments, self.scope_at(unit, exprs[2]))
@@ -100,7 +102,7 @@ class NominalRules(OverloadRules):
     # Constructors.
 
     def constructed_type(self, unit: SourceUnit, expr: Expr) -> Value:
-        """Returns the type that a constructor call builds. For `super(...)`, it is the base class."""
+        """Returns the type that a constructor call builds. For `super(...)`, that type is the base class."""
         value = self.evaluate(unit, expr)
         return self.superclass(value.symbol) if isinstance(value, Super) else value
 

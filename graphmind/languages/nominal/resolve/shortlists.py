@@ -1,7 +1,7 @@
 """Narrows a long list of overloads to those that a call's arguments could fit.
 
-It compares shapes, which are rough summaries of types (see `resolve/candidates.py`). The shapes must agree with
-`argument_fit`: if two types' shapes do not overlap, `argument_fit` must return `MISMATCH` for those types.
+The module compares shapes, which are rough summaries of types (see `resolve/candidates.py`). The shapes must agree with
+the full check, `argument_fit`. If the shapes of two types do not overlap, `argument_fit` must return `MISMATCH`.
 """
 
 from __future__ import annotations
@@ -34,21 +34,19 @@ from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Function, Instance, TypeParameter, Value
 from graphmind.syntax.facts import Parameter
 
-# A type's shape starts with where the type is declared. An argument can then match all the types from one place, such
-# as every external type.
-_WORKSPACE_CLASS, _WORKSPACE_ENUM, _STANDARD_LIBRARY, _EXTERNAL = (
-    "workspace class",
-    "workspace enum",
-    "standard library",
-    "external",
-)
+# The outermost level of a type's shape is one of these origins, which says where the type is declared. This lets an
+# argument match all the types of one origin, such as every external type.
+_WORKSPACE_CLASS = "workspace class"
+_WORKSPACE_ENUM = "workspace enum"
+_STANDARD_LIBRARY = "standard library"
+_EXTERNAL = "external"
 
 
 class ShortlistRules(InferenceRules):
     def shortlist_overloads(self, function: Function, arguments: Arguments, *, exact: bool = False) -> Sequence[Symbol]:
         """Returns the overloads that may accept the arguments.
 
-        With `exact`, it leaves out those that could match only through an external base class.
+        With `exact`, overloads that could match only through an external base class are left out.
         """
 
         def overload_shape(symbol: Symbol) -> Shape:
@@ -72,8 +70,8 @@ class ShortlistRules(InferenceRules):
         if parameter is None:
             return ANY_SHAPE
         declared = self.erased(self.parameter_type(symbol, parameter), self.type_parameters(symbol))
-        forms = [declared, array_of(declared)] if parameter.rest else [declared]
-        return union_shape(self.parameter_shape(form, SHAPE_DEPTH) for form in forms)
+        accepted_types = [declared, array_of(declared)] if parameter.rest else [declared]
+        return union_shape(self.parameter_shape(type_, SHAPE_DEPTH) for type_ in accepted_types)
 
     def parameter_shape(self, expected: Value, depth: int) -> Shape:
         """Returns the shape of the arguments that a parameter of this type accepts."""
@@ -86,12 +84,12 @@ class ShortlistRules(InferenceRules):
         if element := unwrap(expected, keys.ARRAY):
             return {keys.ARRAY: (self.parameter_shape(element, depth - 1),)}
         if type(expected) is External:
-            parts = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
-            return {_EXTERNAL: ({short_name(expected): tuple(parts)},)}
+            type_argument_shapes = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
+            return {_EXTERNAL: ({short_name(expected): tuple(type_argument_shapes)},)}
         if not isinstance(expected, Instance):
             return ANY_SHAPE
-        parts = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
-        return {_origin(expected.symbol): ({expected.symbol: tuple(parts)},)}
+        type_argument_shapes = [self.parameter_shape(argument, depth - 1) for argument in expected.arguments]
+        return {_type_origin(expected.symbol): ({expected.symbol: tuple(type_argument_shapes)},)}
 
     def argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
         """Returns the shape of the parameters that accept a value of this type."""
@@ -107,13 +105,15 @@ class ShortlistRules(InferenceRules):
         if type(actual) is External:
             if not exact:
                 return {_STANDARD_LIBRARY: (), _EXTERNAL: ()}
-            parts = [self.argument_shape(argument, depth - 1, exact=True) for argument in actual.arguments]
-            return {_EXTERNAL: ({short_name(actual): tuple(parts)},)}
+            type_argument_shapes = [
+                self.argument_shape(argument, depth - 1, exact=True) for argument in actual.arguments
+            ]
+            return {_EXTERNAL: ({short_name(actual): tuple(type_argument_shapes)},)}
         if element := unwrap(actual, keys.ARRAY):
             as_array: Shape = {keys.ARRAY: (self.argument_shape(element, depth - 1, exact=exact),)}
             return union_shape([as_array, self.standard_argument_shape(self.boxed(actual), depth, exact=exact)])
         if isinstance(actual, BuiltinType) and self.is_primitive(actual):
-            # In C#, the literal 0 is a value of any enum.
+            # In C#, the literal 0 converts to any enum.
             as_enum: Shape = (
                 {_WORKSPACE_ENUM: (), _STANDARD_LIBRARY: ()} if actual.name == keys.INTEGER_LITERAL else EMPTY_SHAPE
             )
@@ -126,21 +126,21 @@ class ShortlistRules(InferenceRules):
         )
 
     def _ancestors_shape(self, actual: Instance, depth: int, *, exact: bool) -> Shape:
-        """Returns the shape of the parameters whose type is a class or one of its ancestors."""
+        """Returns the shape of the parameters whose type is the class of `actual` or one of its ancestors."""
         shapes: list[Shape] = []
         for ancestor in self.instance_ancestors(actual):
             if is_unknown_type(ancestor):
                 return ANY_SHAPE
             if isinstance(ancestor, Instance):
                 base = self.as_ancestor(actual, ancestor.symbol) or ancestor
-                parts = []
+                type_argument_shapes = []
                 for parameter, argument in zip(self.type_parameters(base.symbol), base.arguments, strict=False):
                     if has_flag(parameter, keys.CONTRAVARIANT) and not exact:
-                        parts.append(ANY_SHAPE)
+                        type_argument_shapes.append(ANY_SHAPE)
                     else:
-                        parts.append(self.argument_shape(argument, depth - 1, exact=exact))
-                class_shape: dict[Hashable, tuple[Shape, ...]] = {ancestor.symbol: tuple(parts)}
-                shapes.append({_origin(ancestor.symbol): (class_shape,)})
+                        type_argument_shapes.append(self.argument_shape(argument, depth - 1, exact=exact))
+                class_shape: dict[Hashable, tuple[Shape, ...]] = {ancestor.symbol: tuple(type_argument_shapes)}
+                shapes.append({_type_origin(ancestor.symbol): (class_shape,)})
             elif not exact:
                 shapes.append({_STANDARD_LIBRARY: (), _EXTERNAL: ()})
         if actual.symbol.unit.external and not exact:
@@ -148,7 +148,7 @@ class ShortlistRules(InferenceRules):
         return union_shape(shapes)
 
 
-def _origin(class_: Symbol) -> str:
+def _type_origin(class_: Symbol) -> str:
     if class_.unit.external:
         return _STANDARD_LIBRARY
     return _WORKSPACE_ENUM if class_.definition.kind == "enum" else _WORKSPACE_CLASS

@@ -1,4 +1,4 @@
-"""Defines the values that Java and C# add to the evaluator's: built-in types, lambdas and method groups."""
+"""Defines the values that the resolver needs only for Java and C#: built-in types, lambdas and method groups."""
 
 from __future__ import annotations
 
@@ -26,12 +26,14 @@ class BuiltinType(External, frozen=True):
 
 
 class Lambda(Signature, frozen=True):
-    # This is true if the body is an expression that is not a statement, so the lambda cannot return `void`.
+    # This is true if the lambda cannot be used as a `void` function, as with `x -> x + 1`.
+    """This is the signature of a lambda expression."""
+
     must_return_value: bool = False
 
 
 class MethodGroup(Value, frozen=True):
-    """This is a method reference: the overloads that it names, or the class whose constructors it names."""
+    """This is a method reference. Its target is the named overloads or, for `Cart::new`, the named class."""
 
     target: Value
 
@@ -50,14 +52,17 @@ def array_of(element: Value) -> BuiltinType:
 
 
 def unwrap(value: Value, name: str) -> Value | None:
-    """Returns the type inside an array, a lower bound or a `ref`, or None if the value is not of the named kind."""
+    """Returns the `T` in `T[]`, `? super T` or `ref T`. `name` says which of these kinds is expected.
+
+    Returns None if the value is not of that kind.
+    """
     return value.arguments[0] if isinstance(value, BuiltinType) and value.name == name and value.arguments else None
 
 
 def short_name(value: External) -> str:
     """Returns a type's name without its namespace.
 
-    Every tuple has the short name `(`, because the names of its items may differ between uses of one type.
+    Every tuple has the short name `(`, because `(int a, int b)` and `(int x, int y)` are the same type.
     """
     return "(" if value.name[:1] == "(" else value.name.rpartition(".")[2]
 

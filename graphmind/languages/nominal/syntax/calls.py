@@ -20,15 +20,15 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Op, Use
 from graphmind.syntax.scopes import Frame
 from graphmind.syntax.walker import Walker
 
-# The lambdas in a call help to infer the types of the lambdas after them. Each one that helps repeats overload
-# resolution, so only this many do.
-_MAX_LAMBDAS = 8
+# After a lambda argument is walked, overload resolution is repeated, because the lambda's result helps to infer the
+# types of later lambdas. To bound the cost, this is done for only this many lambdas in one call.
+_MAX_LAMBDAS_USED_FOR_INFERENCE = 8
 _BOOLEAN_OPERATORS = {"==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"}
 
 
 class CallWalker(Walker):
     boolean_type: ClassVar[str]  # This is the language's name for the boolean type.
-    # These expressions can be statements, and so can be the body of a lambda that returns nothing.
+    # Expressions of these node types are valid as statements, so they can be the body of a `void` lambda.
     statement_expressions: ClassVar[frozenset[str]]
 
     @cached_property
@@ -37,7 +37,10 @@ class CallWalker(Walker):
         return {}
 
     def untargeted_value(self, node: Node) -> Expr | None:
-        """Returns a stand-in for an argument that needs a target type, or None if it can be walked at once."""
+        """Returns a provisional value for an argument, such as a lambda, that cannot be walked without a target type.
+
+        Returns None if the argument can be walked at once.
+        """
         raise NotImplementedError
 
     def may_be_method_group(self, node: Node) -> bool:
@@ -116,7 +119,10 @@ class CallWalker(Walker):
         return self._targets.get(node.id, UNKNOWN)
 
     def _method_group_use(self, node: Node, use_count: int) -> Use | None:
-        """Returns the use that visiting a node has just recorded, if the node could be a method group."""
+        """Returns the use that visiting a node has just recorded, or None if the node cannot be a method group.
+
+        `use_count` is the number of uses that had been recorded before the visit.
+        """
         return self.uses[-1] if len(self.uses) > use_count and self.may_be_method_group(node) else None
 
     # Calls.
@@ -135,7 +141,7 @@ class CallWalker(Walker):
         """Walks a call's arguments, and returns the chosen overload and the arguments.
 
         `rule` names the resolution rule that chooses the overload. Arguments that need a target type are walked last,
-        once the others have narrowed the choice.
+        once the other arguments have narrowed the choice.
         """
         values: list[Expr] = []
         deferred: list[int] = []
@@ -158,7 +164,7 @@ class CallWalker(Walker):
         for number, position in enumerate(deferred, 1):
             argument_target = self.special("argument_target", *call, target, text=str(position))
             values[position] = self.visit_with_target(nodes[position], argument_target)
-            if number <= _MAX_LAMBDAS or number == len(deferred):
+            if number <= _MAX_LAMBDAS_USED_FOR_INFERENCE or number == len(deferred):
                 call = resolve_overload()
         for position, use in method_groups:
             argument_target = self.special("argument_target", *call, target, text=str(position))
@@ -170,7 +176,8 @@ class CallWalker(Walker):
         value = self.make(Op.CALL, method, arguments)
         if self._heights[value] < MAX_HEIGHT // 2:
             return value
-        # A chain of calls can nest deeper than `MAX_HEIGHT`. A placeholder restarts the count.
+        # A long chain of calls would nest deeper than `MAX_HEIGHT`, the limit for one expression. Wrapping the value in
+        # a placeholder resets its height.
         placeholder = self.placeholder()
         self.fill(placeholder, value)
         return placeholder
@@ -193,13 +200,13 @@ class CallWalker(Walker):
     # Lambdas.
 
     def unwalked_lambda(self, parameters: Sequence[tuple[str, Expr]]) -> Expr:
-        """Returns a stand-in for a lambda whose body has not been walked yet. Only its parameters are known."""
+        """Returns a provisional value for a lambda whose body has not been walked. Only the parameters are known."""
         return self.special("lambda", UNKNOWN, *[type_ for _, type_ in parameters])
 
     def walk_lambda(
         self, node: Node, parameters: Sequence[tuple[str, Expr]], body: Node | None, *, asynchronous: bool = False
     ) -> Expr:
-        """Walks a lambda. `parameters` gives each parameter's name and, if it is declared, its type."""
+        """Walks a lambda. `parameters` holds each parameter's name and type, which is `UNKNOWN` if not written."""
         target = self.target_type(node)
         expected = self.make(Op.OUTPUT, target) if target else UNKNOWN
         frame = Frame(self.make(Op.AWAIT, expected) if asynchronous else expected)
@@ -213,9 +220,11 @@ class CallWalker(Walker):
         if body is not None and body.type == "block":
             self.visit(body)
             last = body.named_child(body.named_child_count - 1) if body.named_child_count else None
-            never_ends = last is not None and last.type in ("throw_statement", "while_statement")
+            may_never_return = last is not None and last.type in ("throw_statement", "while_statement")
             result = (
-                self.conditional_type(frame.returns) if frame.returns or never_ends else self.structural_type("void")
+                self.conditional_type(frame.returns)
+                if frame.returns or may_never_return
+                else self.structural_type("void")
             )
             returns_value = bool(frame.returns)
         else:

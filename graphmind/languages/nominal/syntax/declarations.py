@@ -1,6 +1,7 @@
 """Defines namespaces, types, type parameters and compiler-generated members in Java and C#.
 
-To publish a definition is to let other files find it by a key.
+To publish a definition is to store it under a key by which other files can find it. A hidden definition is known to the
+resolver, but is not a node of the graph.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ class DeclarationWalker(CallWalker):
 
     def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
         facts, uses, outlines = super().walk(root)
-        # The file's node keeps its extension, so that it cannot be mistaken for the class of the same name.
+        # The file's node is named `Cart.java` and not `Cart`, so that it cannot be mistaken for the class.
         outlines[0].name = outlines[0].label = outlines[0].qualified_name = self.path.rpartition("/")[2]
         for outline in outlines[1:]:
             outline.qualified_name = qualified(self._namespaces.get(outline.id, ""), outline.label)
@@ -38,14 +39,15 @@ class DeclarationWalker(CallWalker):
     def define_namespace(self, name: str, node: Node) -> int:
         """Defines the hidden scope that holds the imports of a package or namespace declaration.
 
-        The types inside are not its members. They are published under their qualified keys.
+        The types in the namespace are not added as members of this scope. They are published under qualified keys
+        instead.
         """
         namespace = self.define("namespace", node, node, flags=Flag.HIDDEN, called=name or ".", label="")
         self.definitions[namespace].name = name
         return namespace
 
     def declare_type(self, class_: int, key: str) -> None:
-        """Makes a type visible: to every file if it is at the top level, and otherwise in the current scope."""
+        """Makes a top-level type visible to every file, or a nested or local type visible in the current scope."""
         container = self.scope.container
         if container is not None and self.definitions[container].kind == "namespace":
             self.publish_in(self.definitions[container].name, key, class_)
@@ -58,7 +60,7 @@ class DeclarationWalker(CallWalker):
         self.publish(declaring_namespaces_key(key), self.make(Op.IMPORT, namespace))
 
     def declare_type_parameters(self, names: Sequence[Node], owner: int) -> list[int]:
-        """Defines type parameters in the current scope, with the bound `Object` until the caller sets another."""
+        """Defines type parameters in the current scope. Each has the bound `Object`, which the caller may replace."""
         declared = []
         for name in names:
             parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN, parent=owner)
@@ -75,11 +77,13 @@ class DeclarationWalker(CallWalker):
         return self.instance(self.reference(class_), arguments)
 
     def define_implicit_method(
-        self, container: int, anchor: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
+        self, container: int, position_node: Node, key: str, result: Expr, parameters: Sequence[Parameter] = ()
     ) -> int:
-        """Defines a hidden method or constructor that the compiler generates, at the position of `anchor`."""
+        """Defines a hidden method or constructor that the compiler generates, located at `position_node`."""
         kind = "method" if key.endswith("()") else "constructor"
-        method = self.define(kind, anchor, anchor, flags=Flag.HIDDEN, parent=container, called=key.removesuffix("()"))
+        method = self.define(
+            kind, position_node, position_node, flags=Flag.HIDDEN, parent=container, called=key.removesuffix("()")
+        )
         self.definitions[method].type = result
         self.definitions[method].parameters = list(parameters)
         self.add_member(container, key, self.reference(method))

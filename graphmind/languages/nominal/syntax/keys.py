@@ -1,8 +1,9 @@
 """Defines the flags and member keys that the Java and C# walkers share with their resolution rules.
 
-A method, a type and a variable may share a name, so each has its own key: `spin()`, ``Wheel`0`` and `spin`.
+A method, a variable and a type may share a name, so each kind has its own form of key. A method's key is `spin()` and a
+variable's is `spin`. A type's key is ``Wheel`0``, where the number counts its type parameters.
 
-A file publishes a key to let other files find a definition by it.
+To publish a definition is to store it under a key by which other files can find it.
 """
 
 from __future__ import annotations
@@ -11,6 +12,7 @@ from typing import Final
 
 from graphmind.syntax.facts import Flag
 
+# These are flags of a definition.
 ABSTRACT: Final = Flag.LANGUAGE
 FINAL: Final = Flag.LANGUAGE << 1
 PROTECTED: Final = Flag.LANGUAGE << 2
@@ -22,13 +24,14 @@ DELEGATE: Final = Flag.LANGUAGE << 7
 CONTRAVARIANT: Final = Flag.LANGUAGE << 8
 CONDITIONAL: Final = Flag.LANGUAGE << 9  # The declaration is inside `#if`, so only some builds have it.
 
+# These are the keys of definitions that have no name of their own.
 CONSTRUCTOR: Final = "<init>"
 INDEXER: Final = "this[]"
 CONVERSION: Final = "implicit operator"
 GLOBAL_USINGS: Final = "global using"
 
-# These name the types, other than primitives, that no class declares. A tuple or an anonymous object is named by its
-# fields, as in `(a,b)`.
+# These are the names of built-in types that no class declares. A primitive type uses its own keyword as its name. A
+# tuple or an anonymous object is named after its fields, as in `(a,b)`.
 ARRAY: Final = "[]"
 WILDCARD: Final = "?"
 LOWER_BOUND: Final = "? super"
@@ -63,7 +66,7 @@ def qualified(namespace: str, key: str) -> str:
 
 
 def imported_key(name: str) -> str:
-    """Returns the key of the classes from which static imports take this name."""
+    """Returns the key under which a file lists the classes that it statically imports this name from."""
     return f"import {name}"
 
 
@@ -83,5 +86,5 @@ def declaring_namespaces_key(key: str) -> str:
 
 
 def namespace_key(name: str) -> str:
-    """Returns the key that every file publishes if it declares this namespace, or one inside it."""
+    """Returns the key that a file publishes if it declares this namespace or a namespace nested in it."""
     return f"namespace {name}"

@@ -1,4 +1,4 @@
-"""This package resolves the languages that have only an outline query, and no walker of their own."""
+"""Resolves imports in the languages that are read with only a tree-sitter query, and have no walker of their own."""
 
 from graphmind.languages.outline.resolve.rules import OutlineRules as Rules
 

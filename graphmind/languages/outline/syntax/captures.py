@@ -11,24 +11,28 @@ from tree_sitter import Node, QueryCursor
 
 from graphmind.languages.outline.syntax.comments import Comments, docstring
 from graphmind.languages.outline.syntax.query import (
-    DEFINITIONS,
-    LOCALS,
-    REGIONS,
-    USES,
+    DEFINITION_TAGS,
+    LOCAL_TAGS,
+    REGION_TAGS,
+    USE_TAGS,
     CompiledLanguage,
     PatternSettings,
 )
 from graphmind.syntax.visitor import MAX_DEPTH
 from graphmind.syntax.walker import MAX_NAME
 
-# At most this many matches may be in progress at once. A pattern that is not anchored keeps one open for each sibling,
-# which slows down every node.
+# At most this many matches may be in progress at once. A query pattern without an anchor (`.`) keeps a match open for
+# each sibling node, and every open match slows down the query.
 MAX_OPEN_MATCHES = 256
 
 _QUOTED = re.compile(r"""(["'`]+)([^"'`]*)\1|(\[)([^\[\]]*)\]|(<)([^<>\s]+)>""")
 
 # Captures of the same range nest in this order, from the outside in.
-_NESTING = {capture: depth for depth, group in enumerate((DEFINITIONS, REGIONS, LOCALS, USES)) for capture in group}
+_NESTING_DEPTH = {
+    capture: depth
+    for depth, group in enumerate((DEFINITION_TAGS, REGION_TAGS, LOCAL_TAGS, USE_TAGS))
+    for capture in group
+}
 
 NodesByTag = dict[str, list[Node]]
 
@@ -37,7 +41,8 @@ class Name(NamedTuple):
     text: str
     start: int  # This is a byte offset.
     qualifier: str = ""
-    # This is true if the name starts with the separator. Its enclosing definition then does not qualify it.
+    # This is true if the name starts with the language's separator, as in `::name`. The enclosing definition's name is
+    # then not put in front of this name.
     absolute: bool = False
 
 
@@ -50,7 +55,7 @@ class Capture:
     end: int
     name: Name = Name("", 0)  # noqa: RUF009
     settings: PatternSettings = PatternSettings()  # noqa: RUF009
-    head_end: int = 0  # A definition's signature ends at this offset. It is 0 if that is not known.
+    signature_end: int = 0  # This is the offset at which a definition's signature ends, or 0 if unknown.
     doc: str = ""
 
 
@@ -70,7 +75,7 @@ class CaptureCollector:
         self.comments = Comments(source)
         self.module = ""
         self._source, self._separator = source, separator
-        self._claimed: set[tuple[int, int]] = set()
+        self._claimed_ranges: set[tuple[int, int]] = set()
 
     def read(self, compiled: CompiledLanguage, root: Node) -> None:
         cursor = QueryCursor(compiled.query, match_limit=MAX_OPEN_MATCHES)
@@ -79,13 +84,13 @@ class CaptureCollector:
         for pattern, nodes_by_tag in sorted(cursor.matches(root), key=lambda match: match[0]):
             settings = compiled.settings[pattern]
             for tag, nodes in nodes_by_tag.items():
-                if tag in USES:
+                if tag in USE_TAGS:
                     self._add_names(tag, nodes, settings)
-                elif tag in LOCALS:
+                elif tag in LOCAL_TAGS:
                     self._add_names(tag, nodes, settings, nodes_by_tag["scope"][0] if "scope" in nodes_by_tag else None)
-                elif tag in DEFINITIONS:
+                elif tag in DEFINITION_TAGS:
                     self._add_definition(tag, nodes_by_tag, settings)
-                elif tag in REGIONS:
+                elif tag in REGION_TAGS:
                     self.captures += [Capture(tag, node.start_byte, node.end_byte) for node in nodes]
                 elif tag == "comment":
                     self.comments.add(nodes[0], self._doc(nodes_by_tag))
@@ -99,19 +104,19 @@ class CaptureCollector:
         for fallback in compiled.fallback:
             self._add_fallback_definitions(fallback)
         self._extend_sections()
-        self.captures.sort(key=lambda capture: (capture.start, -capture.end, _NESTING[capture.tag]))
+        self.captures.sort(key=lambda capture: (capture.start, -capture.end, _NESTING_DEPTH[capture.tag]))
 
     def _claim(self, node: Node) -> bool:
-        """Claims a node for one capture, and returns False if an earlier pattern has claimed it."""
-        count_before = len(self._claimed)
-        self._claimed.add(node.byte_range)
-        return len(self._claimed) > count_before
+        """Marks a node as captured. Returns False if an earlier pattern has already captured the node."""
+        count_before = len(self._claimed_ranges)
+        self._claimed_ranges.add(node.byte_range)
+        return len(self._claimed_ranges) > count_before
 
     def _text(self, start: int, end: int) -> str:
         return self._source[start : min(end, start + 8 * MAX_NAME)].decode(errors="ignore")
 
     def _parse_name(self, start: int, end: int, settings: PatternSettings, separator: str = "") -> Name:
-        """Returns the name in a range, without quotes, and split from its qualifier if a separator is given."""
+        """Returns the name in a range, without quotes. With a separator such as `.`, the qualifier is split off."""
         text = self._text(start, end)
         if text.isidentifier() and not settings.part:
             return Name(text, start)
@@ -146,7 +151,7 @@ class CaptureCollector:
         node = nodes_by_tag[tag][0]
         body = nodes_by_tag["body"][0] if "body" in nodes_by_tag else node.child_by_field_name("body")
         body_start = body.start_byte if body else 0
-        head_end = nodes_by_tag["head"][-1].end_byte if "head" in nodes_by_tag else body_start
+        signature_end = nodes_by_tag["head"][-1].end_byte if "head" in nodes_by_tag else body_start
         end = max(nodes_by_tag[tag][-1].end_byte, body.end_byte if body else 0)
         # A comment that follows a definition after a blank line describes the next definition.
         is_doc_detached = (
@@ -154,7 +159,7 @@ class CaptureCollector:
         )
         doc = "" if is_doc_detached else self._doc(nodes_by_tag) or ""
         if name.text:
-            self.captures.append(Capture(tag, node.start_byte, end, name, settings, head_end, doc))
+            self.captures.append(Capture(tag, node.start_byte, end, name, settings, signature_end, doc))
 
     def _doc(self, nodes_by_tag: NodesByTag) -> str | None:
         return docstring(self._source, nodes_by_tag["doc"][0]) if "doc" in nodes_by_tag else None
@@ -163,7 +168,7 @@ class CaptureCollector:
         first, last = nodes_by_tag[tag][0], nodes_by_tag[tag][-1]
         module = self._parse_name(*first.byte_range, settings)
         name, alias = (nodes_by_tag[key][0] if key in nodes_by_tag else None for key in ("import.name", "import.alias"))
-        # The name may be the last part of the module as written: `import a.b.C`.
+        # In `import a.b.C`, the module's node may include the imported name, so the module is cut off before `C`.
         end = min(last.end_byte, name.start_byte) if name and name.start_byte > first.start_byte else last.end_byte
         if end != first.end_byte:
             module = Name("".join(self._text(first.start_byte, end).split()).rstrip(".:/"), first.start_byte)
@@ -177,8 +182,8 @@ class CaptureCollector:
             self._claim(alias)
 
     def _add_fallback_definitions(self, pattern: re.Pattern[bytes]) -> None:
-        """Adds the definitions that a regular expression finds and the query missed."""
-        defined_offsets = {capture.name.start for capture in self.captures if capture.tag in DEFINITIONS}
+        """Adds the definitions that the query missed and that one of the language's `fallback` patterns finds."""
+        defined_offsets = {capture.name.start for capture in self.captures if capture.tag in DEFINITION_TAGS}
         for match in pattern.finditer(self._source):
             groups = {
                 key: self._parse_name(*match.span(key), PatternSettings())
@@ -194,13 +199,13 @@ class CaptureCollector:
                     self.captures.append(Capture("ignore", *match.span(kind)))
 
     def _extend_sections(self) -> None:
-        """Extends each section to the start of the next one at its level or above."""
+        """Extends each document section from its heading to the next heading of the same or a higher level."""
         sections = [capture for capture in self.captures if capture.settings.section]
         open_sections: list[Capture] = []
         for capture in sorted(sections, key=lambda section: section.start):
             while open_sections and open_sections[-1].settings.section >= capture.settings.section:
                 open_sections.pop().end = capture.start
-            capture.head_end, capture.end = capture.head_end or capture.end, len(self._source)
+            capture.signature_end, capture.end = capture.signature_end or capture.end, len(self._source)
             open_sections.append(capture)
 
 
@@ -211,11 +216,11 @@ def is_too_deep(root: Node) -> bool:
     """
     level = [root]
     for depth in range(MAX_DEPTH):
-        level = list(_large_children(level, MAX_DEPTH - depth))
+        level = list(_children_larger_than(level, MAX_DEPTH - depth))
         if not level:
             return False
     return True
 
 
-def _large_children(nodes: list[Node], size: int) -> Iterator[Node]:
-    return (child for node in nodes for child in node.named_children if child.descendant_count > size)
+def _children_larger_than(nodes: list[Node], descendant_count: int) -> Iterator[Node]:
+    return (child for node in nodes for child in node.named_children if child.descendant_count > descendant_count)

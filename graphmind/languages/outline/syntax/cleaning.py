@@ -1,4 +1,7 @@
-"""Blanks the text that a grammar would misread or crash on. Every line and character stays in place."""
+"""Replaces with spaces the text that a grammar would misread or crash on, so that no line or column moves.
+
+Each language lists the text to replace in its `language.toml`.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,8 @@ from graphmind.languages.outline.syntax.query import compile_language
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.parser import MAX_PARSE_SECONDS
 
-# A language's `risky` pattern matches text that can overflow the stack of its grammar's scanner. Fewer matches than
-# this are harmless. With more, the file is first parsed in a child process.
+# A language's `risky` pattern matches text that can overflow the stack of the grammar's scanner. A file with at least
+# this many matches is first parsed in a child process, where a crash does no harm. Fewer matches are safe.
 MIN_RISKY_MATCHES = 40
 
 _TRIAL_SCRIPT = (
@@ -22,10 +25,10 @@ _NOT_LINE_FEED = re.compile(r"[^\n]")
 
 
 def clean_source(text: str, language: Language) -> str:
-    """Returns the text to parse. It is blank if the file lacks the language's `requires` pattern."""
+    """Returns the text to parse. The result is all blank if the language's `requires` pattern does not match."""
     compiled = compile_language(language)
-    # Only a line feed may end a line, though some scanners also accept a carriage return. Several grammars need a line
-    # feed after the last line.
+    # graphmind counts lines by line feeds, but some scanners also end a line at a carriage return, so carriage returns
+    # are blanked. Several grammars need a line feed after the last line.
     text = text.replace("\r", " ") + ("\n" if text[-1:] not in ("", "\n") else "")
     if not compiled.requires.search(text):
         return "\n" * text.count("\n")
@@ -41,7 +44,7 @@ def clean_source(text: str, language: Language) -> str:
 
 
 def _blank_match(match: re.Match[str]) -> str:
-    """Returns a match with its last group blanked, or all of it blanked if it has no group."""
+    """Returns the matched text with its last group blanked. If the match has no group, all of the text is blanked."""
     start, end = match.span(match.lastindex or 0)
     text = match.string
     return text[match.start() : start] + _NOT_LINE_FEED.sub(" ", text[start:end]) + text[end : match.end()]

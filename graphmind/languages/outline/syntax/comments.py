@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from graphmind.syntax.walker import MAX_DOC
 
-# Only this many comments above a definition are read, since its doc is cut short anyway.
+# Only this many comments above a definition are read, because a long doc comment is truncated anyway.
 MAX_COMMENTS = 100
 # A comment belongs to a definition only if at most this much white space lies between them.
 _MAX_GAP_BYTES = 200
@@ -32,10 +32,10 @@ class Comments:
 
     def __init__(self, source: bytes) -> None:
         self._source = source
-        # This maps the end of each comment or annotation to its start and its doc text. The text is None for a plain
-        # comment, whose text is read from the source when needed. It is empty for an annotation.
+        # This maps the end offset of each comment or annotation to its start offset and its doc text. The doc text is
+        # None for a plain comment, which is read from the source when needed, and "" for an annotation.
         self._by_end: dict[int, tuple[int, str | None]] = {}
-        self._annotations: dict[int, int] = {}
+        self._annotations: dict[int, int] = {}  # This maps the start offset of each annotation to its end offset.
 
     def add(self, node: Node, text: str | None) -> None:
         start = skip_space(self._source, node.start_byte)
@@ -58,22 +58,22 @@ class Comments:
         """
         starts = self._annotation_starts
         inside = starts[bisect_left(starts, start) : bisect_left(starts, end)]
-        return [(first, self._annotations[first]) for first in inside]
+        return [(annotation_start, self._annotations[annotation_start]) for annotation_start in inside]
 
     @cached_property
     def _annotation_starts(self) -> list[int]:
         return sorted(self._annotations)
 
     def preamble_start(self, start: int) -> int:
-        """Returns where the comments and annotations right above a definition start, or else `start`."""
+        """Returns where the comments and annotations right above a definition start, or `start` if there are none."""
         for _ in range(MAX_COMMENTS):
             end = trim_end(self._source, max(0, start - _MAX_GAP_BYTES), start)
             if end not in self._by_end or self._source.count(b"\n", end, start) > 1:
                 break
-            above, text = self._by_end[end]
-            if text is None and (not self._starts_line(above) or self._source.startswith(b"#!", above)):
+            comment_start, text = self._by_end[end]
+            if text is None and (not self._starts_line(comment_start) or self._source.startswith(b"#!", comment_start)):
                 break
-            start = above
+            start = comment_start
         return start
 
     def contains(self, offset: int) -> bool:
@@ -86,7 +86,7 @@ class Comments:
         return sorted(self._by_end)
 
     def end_of_code(self, start: int, end: int) -> int:
-        """Returns where a range ends without its trailing comments, which describe the code that follows."""
+        """Returns the end of a range, leaving out comment lines at the end, because they describe the next code."""
         end = trim_end(self._source, start, end)
         while end in self._by_end and self._by_end[end][0] > start and self._starts_line(self._by_end[end][0]):
             end = trim_end(self._source, start, self._by_end[end][0])

@@ -1,4 +1,7 @@
-"""Builds the keys under which the walker stores a file's module and definitions, and the resolver looks them up."""
+"""Builds the keys under which the walker stores modules and definitions, so that the resolver can look them up.
+
+`family` names a group of languages whose files can refer to each other.
+"""
 
 
 def module_key(family: str, name: str) -> str:

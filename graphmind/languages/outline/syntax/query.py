@@ -15,31 +15,43 @@ from graphmind.syntax.parser import load_grammar
 QUERY_FILE: Final = "outline.scm"
 HEADING: Final = "heading"
 
-KINDS: Final = CLASS_KINDS | FUNCTION_KINDS | VARIABLE_KINDS | {"namespace", ALIAS, HEADING}
-DEFINITIONS: Final = frozenset({"extension", *(f"definition.{kind}" for kind in KINDS)})
-# This maps each capture that marks a use to the kind of its edge.
-USES: Final = {
+DEFINITION_KINDS: Final = CLASS_KINDS | FUNCTION_KINDS | VARIABLE_KINDS | {"namespace", ALIAS, HEADING}
+# A tag is the name of a capture in the query, such as `call`. docs/languages/outlines.md explains each tag.
+DEFINITION_TAGS: Final = frozenset({"extension", *(f"definition.{kind}" for kind in DEFINITION_KINDS)})
+# This maps each tag that marks a use of a name to the kind of edge that the use makes.
+USE_TAGS: Final = {
     **{f"call{form}": "calls" for form in ("", ".member", ".qualified")},
     **{f"reference{form}": "references" for form in ("", ".member", ".qualified")},
     "extends": "extends",
     "implements": "implements",
     "import.name": "imports",
 }
-LOCALS: Final = frozenset({"local", "local.value"})
-REGIONS: Final = frozenset({"scope", "ignore", "uncalled"})
-_OTHER_CAPTURES = {"name", "qualifier", "body", "head", "doc", "comment", "annotation", "module"}
-_CAPTURES = {*DEFINITIONS, *USES, *LOCALS, *REGIONS, *_OTHER_CAPTURES, "import", "import.path", "import.alias"}
-# This finds capture names. It matches strings and comments only to skip them.
-_CAPTURE = re.compile(r'"(?:\\.|[^"\\])*"|;.*|@([\w.-]+)')
+LOCAL_TAGS: Final = frozenset({"local", "local.value"})
+REGION_TAGS: Final = frozenset({"scope", "ignore", "uncalled"})
+_OTHER_TAGS = {"name", "qualifier", "body", "head", "doc", "comment", "annotation", "module"}
+_KNOWN_TAGS = {
+    *DEFINITION_TAGS,
+    *USE_TAGS,
+    *LOCAL_TAGS,
+    *REGION_TAGS,
+    *_OTHER_TAGS,
+    "import",
+    "import.path",
+    "import.alias",
+}
+# This finds the tags in a query. Strings and comments are matched only so that an `@` in them is skipped.
+_TAG = re.compile(r'"(?:\\.|[^"\\])*"|;.*|@([\w.-]+)')
 
 
 class PatternSettings(NamedTuple):
     """Holds the settings that `#set!` gives to one pattern of a query."""
 
     qualifier: str = ""
-    part: re.Pattern[str] | None = None  # Its first group is the name within the captured text.
-    section: int = 0  # This is a heading's level. Its definition extends to the next heading at that level or above.
-    clause: bool = False  # The match continues the definition just before it, if that has the same name.
+    part: re.Pattern[str] | None = None  # The first group of this pattern picks the name out of the captured text.
+    # This is a heading's level. The heading's section extends to the next heading of the same or a higher level.
+    section: int = 0
+    # If true, a match is merged into the previous definition of the same name, as with a function's clauses in Erlang.
+    clause: bool = False
 
 
 class CompiledLanguage(NamedTuple):
@@ -65,7 +77,7 @@ def compile_language(language: Language) -> CompiledLanguage:
         raise LanguageError(language.name, "language.toml", f"no grammar is named {language.grammar!r}") from None
     except re.error as error:
         raise LanguageError(language.name, "language.toml", f"{error} in {error.pattern!r}") from None
-    if any(not regex.groupindex or regex.groupindex.keys() - KINDS - {"qualifier"} for regex in fallback):
+    if any(not regex.groupindex or regex.groupindex.keys() - DEFINITION_KINDS - {"qualifier"} for regex in fallback):
         raise LanguageError(language.name, "language.toml", "each `fallback` needs groups named after kinds")
     try:
         source = (GRAMMARS / language.name / QUERY_FILE).read_text("utf-8-sig")
@@ -77,7 +89,7 @@ def compile_language(language: Language) -> CompiledLanguage:
     for pattern in range(query.pattern_count):
         start, end = query.start_byte_for_pattern(pattern), query.end_byte_for_pattern(pattern)
         try:
-            _check_captures(data[start:end].decode())
+            _check_tags(data[start:end].decode())
             settings.append(
                 _parse_settings({key: value or "" for key, value in query.pattern_settings(pattern).items()})
             )
@@ -87,13 +99,13 @@ def compile_language(language: Language) -> CompiledLanguage:
     return CompiledLanguage(query, settings, requires, risky, blank, fallback)
 
 
-def _check_captures(pattern: str) -> None:
+def _check_tags(pattern: str) -> None:
     if "(#not-any-of?" in pattern:
-        raise ValueError("py-tree-sitter lets everything through #not-any-of?, so use #not-match?")
-    captures = {capture for capture in _CAPTURE.findall(pattern) if capture and not capture.startswith("_")}
-    if unknown := captures - _CAPTURES:
+        raise ValueError("#not-any-of? has no effect in py-tree-sitter, so use #not-match?")
+    tags = {tag for tag in _TAG.findall(pattern) if tag and not tag.startswith("_")}
+    if unknown := tags - _KNOWN_TAGS:
         raise ValueError(f"unknown capture @{min(unknown)}")
-    if DEFINITIONS.isdisjoint(captures) == ("name" in captures):
+    if DEFINITION_TAGS.isdisjoint(tags) == ("name" in tags):
         raise ValueError("@name and @definition.KIND go together")
 
 

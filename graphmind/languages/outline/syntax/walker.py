@@ -1,4 +1,7 @@
-"""Nests a file's captures into definitions, and records the uses of names other than local variables."""
+"""Turns a file's captures, the ranges that its language's query matched, into nested definitions and uses of names.
+
+Uses of local variables are not recorded.
+"""
 
 from __future__ import annotations
 
@@ -15,17 +18,16 @@ from graphmind.languages.outline.syntax.captures import Capture, CaptureCollecto
 from graphmind.languages.outline.syntax.cleaning import clean_source
 from graphmind.languages.outline.syntax.comments import skip_space
 from graphmind.languages.outline.syntax.keys import module_key, name_key
-from graphmind.languages.outline.syntax.query import DEFINITIONS, HEADING, LOCALS, USES, compile_language
+from graphmind.languages.outline.syntax.query import DEFINITION_TAGS, HEADING, LOCAL_TAGS, USE_TAGS, compile_language
 from graphmind.store.node_facts import ImportTiming, NodeFlag
 from graphmind.store.schema import Guess
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS, UNKNOWN, Expr, Flag, Import, Op, Use
 from graphmind.syntax.grammars import Language
 from graphmind.syntax.walker import MAX_NAME, Walker
 
-_MEMBER_KINDS = {"function": "method", "variable": "field"}
-_BASES = ("extends", "implements")
-_DATA_KINDS = ("variable", "constant", "field")
-# Some grammars leave `pub` or `final` outside the definition's node.
+_KIND_INSIDE_CLASS = {"function": "method", "variable": "field"}
+_INHERITANCE_KINDS = ("extends", "implements")
+_VARIABLE_KINDS = ("variable", "constant", "field")
 _MODIFIER_FLAGS = {
     b"private": NodeFlag.PRIVATE,
     b"public": NodeFlag.EXPORTED,
@@ -37,6 +39,7 @@ _MODIFIER_FLAGS = {
 }
 _MAX_MODIFIER_BYTES = 200  # Modifiers are looked for only this far before a name, which bounds the cost.
 _MAX_SIGNATURE_TAIL = 120  # A signature with no known end stops this many bytes after the name starts.
+# This matches words such as `pub` or `final`, which some grammars leave outside the definition's node.
 _MODIFIERS = re.compile(rb"[ \t]*([a-z][\w ]*)")
 
 
@@ -53,11 +56,12 @@ class _Region:
 
     start: int
     end: int
-    owner: int = 0
-    kind: str = "module"  # It is "module", "scope" or the kind of a definition.
-    ignored: bool = False
-    uncalled: bool = False
-    locals: list[tuple[str, str]] | None = None  # All regions in one function or scope share this list.
+    owner: int = 0  # This is the definition that the code in the region belongs to.
+    kind: str = "module"  # This is "module", "scope" or the kind of a definition.
+    ignored: bool = False  # If true, nothing in the region is recorded.
+    uncalled: bool = False  # If true, calls in the region count only as references.
+    # This lists the tag and name of each local variable. All regions in one function or scope share one list.
+    locals: list[tuple[str, str]] | None = None
     opens_scope: bool = False
 
 
@@ -76,19 +80,19 @@ class OutlineWalker(Walker):
         return UNKNOWN
 
     def _nest_captures(self) -> None:
-        self._locals: Counter[tuple[str, str]] = Counter()
-        self._last_definitions: dict[int, int] = {}  # This maps each owner to the last definition added in it.
+        self._locals_in_scope: Counter[tuple[str, str]] = Counter()
+        self._last_definitions: dict[int, int] = {}  # This maps each definition to its most recent child.
         regions = [_Region(-1, len(self.source) + 1)]
         for capture in self._collector.captures:
-            is_definition = capture.tag in DEFINITIONS
+            is_definition = capture.tag in DEFINITION_TAGS
             while regions[-1].end <= capture.start or (is_definition and self._has_same_range(regions[-1], capture)):
                 closed = regions.pop()
                 if closed.opens_scope:
-                    self._locals.subtract(closed.locals)
+                    self._locals_in_scope.subtract(closed.locals)
             enclosing = regions[-1]
-            if capture.tag in USES:
+            if capture.tag in USE_TAGS:
                 self._add_use(capture, enclosing)
-            elif capture.tag in LOCALS:
+            elif capture.tag in LOCAL_TAGS:
                 self._add_local(capture.tag, capture, enclosing)
             elif not is_definition:
                 regions.append(self._open_region(capture, enclosing))
@@ -97,7 +101,10 @@ class OutlineWalker(Walker):
 
     @staticmethod
     def _has_same_range(region: _Region, capture: Capture) -> bool:
-        """Returns whether a capture has a region's own range. One node may define several names, which do not nest."""
+        """Returns whether a capture covers exactly the same text as a region.
+
+        This happens when one node defines several names. Those definitions are siblings, and must not be nested.
+        """
         return (region.start, region.end) == (capture.start, capture.end)
 
     @staticmethod
@@ -115,10 +122,10 @@ class OutlineWalker(Walker):
     def _add_local(self, tag: str, capture: Capture, enclosing: _Region) -> None:
         if enclosing.locals is not None:
             enclosing.locals.append(key := (tag, self._fold_case(capture.name.text)))
-            self._locals[key] += 1
+            self._locals_in_scope[key] += 1
 
     def _add_use(self, capture: Capture, enclosing: _Region) -> None:
-        kind, name = USES[capture.tag], capture.name.text[:MAX_NAME]
+        kind, name = USE_TAGS[capture.tag], capture.name.text[:MAX_NAME]
         if enclosing.ignored:
             return
         if kind == "calls" and enclosing.uncalled:
@@ -127,26 +134,27 @@ class OutlineWalker(Walker):
         if capture.tag.endswith(".member"):
             guess = Guess.MEMBER
         elif capture.tag not in ("call", "reference") or capture.name.qualifier:
-            guess = Guess.FREE if kind in _BASES else Guess.ANY
+            guess = Guess.FREE if kind in _INHERITANCE_KINDS else Guess.ANY
         else:
             folded = self._fold_case(name)
-            if self._locals["local", folded] or (kind != "calls" and self._locals["local.value", folded]):
+            is_local_value = kind != "calls" and self._locals_in_scope["local.value", folded]
+            if is_local_value or self._locals_in_scope["local", folded]:
                 return
             guess = Guess.ANY if self.language.implicit_receiver else Guess.FREE
         owner = self.definitions[enclosing.owner]
-        if kind in _BASES and not (owner.is_node and owner.kind in CLASS_KINDS):
-            kind = "references"  # The type that has this base is not a node of the graph.
-        # The resolver looks up all definitions of this name by this key. They are the possible targets of a base class.
-        # Any other use is matched by its exact spelling, so it needs the key only if the language ignores case.
+        if kind in _INHERITANCE_KINDS and not (owner.is_node and owner.kind in CLASS_KINDS):
+            kind = "references"  # The subtype is not a node of the graph, so it cannot have an inheritance edge.
+        # This key lets the resolver list the definitions that have this name. The name of a base class always needs the
+        # key. Any other use is matched by its exact spelling, so it needs the key only if the language ignores case.
         key = name_key(self.language.family, self._fold_case(name))
-        if kind in _BASES:
+        if kind in _INHERITANCE_KINDS:
             value = self.special("bases", self.reference(enclosing.owner), text=f"{guess} {key}")
         else:
             value = self.special("guess", text=f"{guess} {key}\0{name}" if self.language.ignore_case else f"{guess}")
         self.uses.append(Use(kind, value, name, *self._line_and_column(capture.name.start), enclosing.owner))
 
     def _define(self, capture: Capture, enclosing: _Region) -> _Region | None:
-        """Adds a captured definition and returns its region, or None if it is ignored or is a local variable."""
+        """Adds a captured definition and returns its region. Returns None for ignored text or a local variable."""
         is_extension = capture.tag == "extension"
         kind = "class" if is_extension else capture.tag.partition(".")[2]
         if enclosing.ignored:
@@ -155,13 +163,19 @@ class OutlineWalker(Walker):
             self._add_local("local", capture, enclosing)
             return None
         if enclosing.kind in CLASS_KINDS:
-            kind = _MEMBER_KINDS.get(kind, kind)
+            kind = _KIND_INSIDE_CLASS.get(kind, kind)
         end = min(capture.end, enclosing.end)
-        position = self._add_definition(capture, kind, end, enclosing.owner, Flag.HIDDEN if is_extension else 0)
+        definition = self._add_definition(capture, kind, end, enclosing.owner, Flag.HIDDEN if is_extension else 0)
         # A type has locals too, such as the parameters of its primary constructor.
         has_locals = kind not in ("namespace", HEADING)
         return _Region(
-            capture.start, end, position, kind, False, enclosing.uncalled, [] if has_locals else None, has_locals
+            capture.start,
+            end,
+            definition,
+            kind,
+            uncalled=enclosing.uncalled,
+            locals=[] if has_locals else None,
+            opens_scope=has_locals,
         )
 
     def _add_definition(self, capture: Capture, kind: str, end: int, owner: int, flags: int) -> int:
@@ -180,26 +194,28 @@ class OutlineWalker(Walker):
         ):
             start = modifiers.start(1)
         doc = capture.doc or self._collector.comments.doc_above(start)
-        head_start = self._collector.comments.after_annotations(start, capture.name.start)
+        signature_start = self._collector.comments.after_annotations(start, capture.name.start)
         signature = self._signature(
-            head_start, capture.head_end if kind not in _DATA_KINDS else 0, capture.name.start, end
+            signature_start, capture.signature_end if kind not in _VARIABLE_KINDS else 0, capture.name.start, end
         )
         line, col = self._line_and_column(capture.name.start)
         span = (line, col, min(line, self._line(start)), last_line)
-        position = self._last_definitions[owner] = self._add(name, label, kind, owner, flags, span, signature, doc)
+        definition = self._last_definitions[owner] = self._add(name, label, kind, owner, flags, span, signature, doc)
         if kind != HEADING:
-            self._describe(position, start, head_start, capture.name.start)
+            self._add_annotations_and_modifiers(definition, start, signature_start, capture.name.start)
         if not flags and (self.language.ignore_case or kind in CLASS_KINDS):
-            self.publish(name_key(self.language.family, self._fold_case(name)), self.reference(position))
-        return position
+            self.publish(name_key(self.language.family, self._fold_case(name)), self.reference(definition))
+        return definition
 
-    def _describe(self, definition: int, start: int, head_start: int, name_start: int) -> None:
+    def _add_annotations_and_modifiers(
+        self, definition: int, start: int, signature_start: int, name_start: int
+    ) -> None:
         outline, comments = self.outlines[definition], self._collector.comments
         preamble_start = comments.preamble_start(start)
         outline.preamble_line = self._line(preamble_start)
         annotations = comments.annotations_between(preamble_start, name_start)
         self.add_decorators(definition, [cast(Node, _ByteRange(*span)) for span in annotations])
-        for word in self.source[max(head_start, name_start - _MAX_MODIFIER_BYTES) : name_start].split():
+        for word in self.source[max(signature_start, name_start - _MAX_MODIFIER_BYTES) : name_start].split():
             outline.flags |= _MODIFIER_FLAGS.get(word, 0)
 
     def _import_timing(self, line: int) -> str:
@@ -215,11 +231,11 @@ class OutlineWalker(Walker):
                 lines.update(range(outline.line_start, outline.line_end + 1))
         return lines
 
-    def _signature(self, start: int, head_end: int, name_start: int, end: int) -> str:
-        """Returns the text up to the body or, if its start is not known, to the end of the name's line."""
-        if head_end <= name_start:
-            head_end = min(end, self._line_starts[self._line(name_start)], name_start + _MAX_SIGNATURE_TAIL)
-        return self.header(cast(Node, _ByteRange(start, head_end)))
+    def _signature(self, start: int, signature_end: int, name_start: int, end: int) -> str:
+        """Returns a definition's signature. If `signature_end` is unknown, the signature ends with the name's line."""
+        if signature_end <= name_start:
+            signature_end = min(end, self._line_starts[self._line(name_start)], name_start + _MAX_SIGNATURE_TAIL)
+        return self.header(cast(Node, _ByteRange(start, signature_end)))
 
     def _add_imports(self) -> None:
         family = self.language.family
@@ -230,7 +246,8 @@ class OutlineWalker(Walker):
             if is_path:
                 source = self.make(Op.IMPORT, module.text)
             else:
-                # A package can span files, and the one that holds the name may be in another language.
+                # An import of a single name is not resolved. A package can span several files, and the file that
+                # defines the name may be in another language.
                 source = (
                     UNKNOWN if name else self.special("module", text=module_key(family, self._fold_case(module.text)))
                 )

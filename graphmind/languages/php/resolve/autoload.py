@@ -1,6 +1,6 @@
 """Finds the definition of a fully qualified PHP name.
 
-If several files define the name, `include` statements and Composer's autoload settings decide between them.
+If several files define the name, `include` statements and Composer's autoload settings choose the definition.
 
 A clone is one of several checked-out projects that a workspace may hold side by side.
 """
@@ -20,8 +20,8 @@ from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import EXTERNAL, External, Function, Instance, Module, Type, Value, Variable, union
 from graphmind.syntax.facts import Expr
 
-# The search through `include` and `require` stops at this many files, because the including file's results depend on
-# every file that is searched.
+# The search through `include` and `require` stops at this many files, because the including file has to be resolved
+# again whenever one of the searched files changes.
 _MAX_INCLUDED_FILES = 100
 
 
@@ -44,7 +44,10 @@ class AutoloadRules(Evaluator):
         return self.builtin(specifier.rpartition(" ")[2]) or External(specifier)
 
     def _definitions_in_own_clone(self, unit: SourceUnit, key: str) -> tuple[Value, ...]:
-        """Returns the definitions in the file's own clone, if a name is defined more than once."""
+        """Returns the definitions of a name that are in the same clone as `unit`.
+
+        The result is empty unless several files define the name.
+        """
         paths = self.project.publishers(key)
         if len(paths) < 2 or unit.external or not (clone := clone_root(self.project, unit.folder, "composer.json")):
             return ()
@@ -57,12 +60,14 @@ class AutoloadRules(Evaluator):
 
     def _choose_definition(self, unit: SourceUnit, key: str, definitions: Sequence[Value]) -> Value:
         """Returns the definition that this file would load, or all the definitions that it might load."""
-        located = [(symbol.unit.path, value) for value in definitions if (symbol := _symbol_of(value))]
+        paths_and_definitions = [(symbol.unit.path, value) for value in definitions if (symbol := _symbol_of(value))]
         for path in self._included_paths(unit):
-            if matches := [value for defined_in, value in located if defined_in == path]:
+            if matches := [value for defined_in, value in paths_and_definitions if defined_in == path]:
                 return self.merge_declarations(matches)
         for folder in folder_and_parents(unit.folder):
-            if matches := [value for defined_in, value in located if self._autoloads(folder, key, defined_in)]:
+            if matches := [
+                value for defined_in, value in paths_and_definitions if self._autoloads(folder, key, defined_in)
+            ]:
                 return union(matches)
         return union(definitions)
 
@@ -72,7 +77,7 @@ class AutoloadRules(Evaluator):
         return union(values)
 
     def _included_paths(self, unit: SourceUnit) -> list[str]:
-        """Returns the paths of a file and of all that it includes, directly or not, the nearest first."""
+        """Returns a file's own path and then the paths of the files that it includes, direct includes first."""
 
         def collect() -> list[str]:
             units = [unit]
@@ -93,7 +98,7 @@ class AutoloadRules(Evaluator):
         return next(filter(None, (self.module_at(join(folder, path)) for folder in folders)), EXTERNAL)
 
     def _autoloads(self, folder: str, key: str, path: str) -> bool:
-        """Returns whether the composer.json in a folder would load this file for this name."""
+        """Returns whether the composer.json in `folder` would load the file at `path` to find the name `key`."""
         for section in self.memoize(("composer", folder), lambda: self._autoload_sections(folder), list[_Autoload]()):
             entries = [join(folder, entry) for entry in (*section.files, *section.classmap)]
             if any(f"{path}/".startswith(f"{entry}/") for entry in entries):

@@ -29,7 +29,7 @@ from graphmind.syntax.facts import Flag
 
 class ClassRules(AutoloadRules):
     def linearise(self, chains: list[list[Value]]) -> list[Value]:
-        """Orders the ancestors so that a trait comes where it is first used, and interfaces come last."""
+        """Orders ancestors for member lookup. A trait comes where it is first used, and interfaces come last."""
         ancestors = chain.from_iterable(chains)
         classes = {ancestor_key(ancestor): ancestor for ancestor in ancestors if not is_interface(ancestor)}
         return [*classes.values(), *filter(is_interface, super().linearise(chains))]
@@ -51,7 +51,7 @@ class ClassRules(AutoloadRules):
         return abstract
 
     def own_member(self, class_: Symbol, ancestor: Value, name: str) -> Value | None:
-        """Returns the member that one ancestor declares, or the trait method that it aliases with `as`."""
+        """Returns the member that one ancestor declares, or the trait method that the ancestor renames with `as`."""
         member = super().own_member(class_, ancestor, name)
         if (
             member is None
@@ -84,26 +84,31 @@ class ClassRules(AutoloadRules):
         if member is None and instance.symbol.definition.kind == "trait":
             return self._find_in_using_classes(instance.symbol, name)
         if member is None and not instance.exact and not is_builtin_class(instance, ARRAY, SCALAR):
-            return UNKNOWN  # A subclass may have it.
+            return UNKNOWN  # The value may be an instance of a subclass that has the member.
         return member
 
     def _find_in_using_classes(self, trait: Symbol, name: str) -> Value:
-        """Looks up a member in the classes that use a trait, because the trait's code runs only in those."""
+        """Looks up a member in the classes that use a trait, because a trait's code runs only in those classes."""
 
         def compute() -> Value:
+            # The walker lists each class under this key for each trait that the class uses.
             key = f"use {trait.definition.name.lower()}"
             candidates = shortlist(
                 self.project, key, self.published_values(key), self._ancestors_shape, lambda: names_shape([trait])
             )
             classes = [candidate.of for candidate in candidates if isinstance(candidate, Type)]
-            users = [class_ for class_ in classes if isinstance(class_, Instance) and self.as_ancestor(class_, trait)]
-            members = [self.member(user, name) for user in users if user.symbol is not trait]
+            using_classes = [
+                class_ for class_ in classes if isinstance(class_, Instance) and self.as_ancestor(class_, trait)
+            ]
+            members = [
+                self.member(using_class, name) for using_class in using_classes if using_class.symbol is not trait
+            ]
             return union(members) if members else UNKNOWN
 
         return self.memoize(("users", trait, name), compute, UNKNOWN)
 
     def _ancestors_shape(self, owner: Value) -> Shape:
-        """Returns the class of `owner` and its ancestors as a shape, the summary by which `shortlist` filters."""
+        """Returns the class of `owner` and its ancestors as a shape. `shortlist` compares shapes to filter cheaply."""
         classes: list[object] = []
         for option in options(owner):
             option = self.boxed(option.of if isinstance(option, Type) else option)

@@ -38,13 +38,13 @@ class Rules(TypeRules):
     tuple_class = ARRAY
 
     def guess_kind(self, expression: Expression, name: str) -> int:
-        """Returns which definitions of the same name are offered as candidates if a use cannot be resolved."""
+        """Returns the `Guess` that says which same-named definitions are possible targets of an unresolved use."""
         if expression[0] != Op.MEMBER:
             return Guess.NONE
         return Guess.METHOD if expression[2].endswith("()") else Guess.MEMBER
 
     def element_type(self, iterable: Value) -> Value:
-        """Returns the type of the values that `foreach` takes from an array, iterator or aggregate."""
+        """Returns the type of the values that `foreach` takes from an array, `Iterator` or `IteratorAggregate`."""
         if isinstance(iterable, Record):
             _, field_names, _ = iterable.unit.expressions[iterable.expr]
             return union([self.dereference(self.member(iterable, name)) for name in field_names])
@@ -66,14 +66,18 @@ class Rules(TypeRules):
         return super().corresponding_parts(expected, actual)
 
     def unify(self, expected: Value, actual: Value, inferred: dict[Symbol, Value]) -> None:
-        """Unifies two types. An unknown argument widens the result, as in `array_merge($known, $other)`."""
+        """Infers type arguments by matching two types.
+
+        An unknown argument adds UNKNOWN to the inferred type. So `array_merge($known, $other)` is not assumed to hold
+        only the elements of `$known`.
+        """
         if actual is UNKNOWN and isinstance(expected, TypeParameter):
             inferred[expected.symbol] = union((inferred.get(expected.symbol, NEVER), UNKNOWN))
         else:
             super().unify(expected, actual, inferred)
 
     def evaluate_subscript(self, unit: SourceUnit, exprs: Sequence[Expr], key: str) -> Value:
-        """Evaluates `$container[key]`. The key is empty unless it is a literal."""
+        """Evaluates `$container[...]`. `key` is the subscript's text if the subscript is a literal, and else empty."""
 
         def lookup(container: Value) -> Value:
             if isinstance(container, Tuple) and key.isdecimal() and int(key) < len(container.items):

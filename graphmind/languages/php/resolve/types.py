@@ -39,8 +39,8 @@ class TypeRules(ClassRules):
     def apply_type_arguments(self, generic: Value, arguments: tuple[Value, ...]) -> Value:
         """Applies type arguments to a generic class.
 
-        The bundled declarations of PHP's built-in classes take only an element type, so the other arguments are
-        dropped.
+        The bundled declarations of PHP's built-in classes take only an element type, so other type arguments, such
+        as the key type, are dropped.
         """
         if isinstance(generic, Instance) and generic.symbol.unit.external and len(arguments) > 1:
             arguments = arguments[:1] if is_builtin_class(generic, "SplObjectStorage") else arguments[1:2]
@@ -125,7 +125,8 @@ class TypeRules(ClassRules):
             if self.is_subtype(option, tested):
                 narrowed.append(option)
             elif _may_be_object(option):
-                # The value may have both types, as when an instance of a class is tested for an interface.
+                # An object may have both its declared type and the tested type, as when `instanceof` tests an instance
+                # of a class for an interface.
                 is_downcast = self.is_subtype(tested, self.upper_bound(option))
                 if is_downcast or len(options(value)) == 1 or is_interface(tested) or is_interface(option):
                     narrowed.append(tested if is_downcast else Merged((tested, option)))
@@ -136,15 +137,15 @@ class TypeRules(ClassRules):
     # Properties.
 
     def missing_member(self, instance: Instance, name: str, receiver: Value) -> Value | None:
+        # The key `$name=` stands for a property that a class assigns without declaring it.
         if name.startswith("$") and self.inherited_member(instance.symbol, self.ancestors(instance.symbol), f"{name}="):
-            # The property is dynamic: it is assigned, but never declared.
             return ExternalMember(self._assigned_values(instance.symbol, name))
         return super().missing_member(instance, name, receiver)
 
     def read_variable(self, variable: Variable) -> Value:
         """Returns a variable's type.
 
-        A property without a precise declared type has the types that are assigned to it.
+        If a property has no precise declared type, its type is the union of the values that are assigned to it.
         """
         definition = variable.symbol.definition
         declared = super().read_variable(variable) if definition.type or definition.kind != "field" else UNKNOWN
@@ -171,7 +172,7 @@ class TypeRules(ClassRules):
     def _values_assigned_from_outside(self, field: Symbol, class_: Symbol) -> Value:
         """Returns the values that are assigned to a property through a receiver other than `$this`.
 
-        If the property is public, a receiver of unknown type counts too.
+        If the property is public, assignments through a receiver of unknown type count too.
         """
 
         def may_own_field(owner: Value) -> bool:
@@ -179,22 +180,27 @@ class TypeRules(ClassRules):
             return bool(self.as_ancestor(owner, class_) or (owner is UNKNOWN and field.definition.flags & PUBLIC))
 
         def compute() -> Value:
+            # Under this key, the walker stores an (owner, value) pair for each `$owner->name = $value`.
             key = f"->{field.definition.name}"
             candidates = shortlist(
                 self.project,
                 key,
                 self.published_values(key),
-                lambda write: self._ancestors_shape(write.items[0]) if isinstance(write, Tuple) else EMPTY_SHAPE,
+                lambda assignment: (
+                    self._ancestors_shape(assignment.items[0]) if isinstance(assignment, Tuple) else EMPTY_SHAPE
+                ),
                 lambda: names_shape([class_, UNKNOWN] if field.definition.flags & PUBLIC else [class_]),
             )
-            writes = [write.items for write in candidates if isinstance(write, Tuple)]
-            return union([value for owner, value in writes if any(map(may_own_field, options(owner)))])
+            assignments = [assignment.items for assignment in candidates if isinstance(assignment, Tuple)]
+            return union([value for owner, value in assignments if any(map(may_own_field, options(owner)))])
 
         return self.memoize(("outside", field), compute, NEVER)
 
     def evaluate_global(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Returns all the values that any file assigns to a global variable."""
-        value = union([limit_nesting(self.dereference(write)) for write in self.published_values(f"global {name}")])
+        value = union(
+            [limit_nesting(self.dereference(assignment)) for assignment in self.published_values(f"global {name}")]
+        )
         return value if value is not NULL and self.project.publishers(f"global {name}") else UNKNOWN
 
     def _assigned_values(self, class_: Symbol, key: str) -> Value:

@@ -1,8 +1,8 @@
-"""Walks PHP files. Each module below extends the walker of the one before it.
+"""Walks PHP's syntax trees, and records their definitions and uses of names.
 
-`names` handles namespaces, `use` and declared types, `expressions` expressions, `statements` assignments, includes and
-control flow, `functions` functions and closures, and `definitions` classes and their members. `phpdoc` parses the tags
-and types in doc comments.
+The walker is a chain of subclasses. In order, `names` handles namespaces, `use` and declared types, `expressions` adds
+expressions, `statements` adds assignments, includes and control flow, `functions` adds functions and closures, and
+`definitions` adds classes and their members. `phpdoc` parses the tags and types in doc comments.
 """
 
 from graphmind.languages.php.syntax.definitions import ABSTRACT, PARENT, PUBLIC

@@ -17,11 +17,12 @@ from graphmind.syntax.walker import MAX_NAME
 
 ABSTRACT = Flag.LANGUAGE
 PUBLIC = Flag.LANGUAGE << 1
-# PHPUnit reads these tags of a doc comment as it reads attributes, so they are stored as decorators.
+# PHPUnit treats these doc-comment tags like attributes such as `#[Test]`, so they are stored as decorators.
 _TEST_TAG = re.compile(r"@(?:test|depends|dataProvider|(?:before|after)(?:Class)?)\b")
+# A node's flags are stored in the graph. A definition's flags are read by the resolver.
 _NODE_VISIBILITY = {"private": NodeFlag.PRIVATE, "public": NodeFlag.EXPORTED}
-_VISIBILITY = {"private": Flag.PRIVATE, "protected": 0}
-# This is the key of the member that holds a class's parent class.
+_DEFINITION_VISIBILITY = {"private": Flag.PRIVATE, "protected": 0}
+# A class's parent class is stored as a member of the class, under this key.
 PARENT = "parent::"
 
 # These tags give type arguments to a parent class, an interface or a trait.
@@ -55,7 +56,7 @@ class DefinitionWalker(FunctionWalker):
             end = body.start_byte if body else node.end_byte
             signature = " ".join(self.source[parts[0].start_byte : end].decode()[:MAX_SIGNATURE].split()).rstrip(";")
         visibility = self.text(child_of_type(node, "visibility_modifier")).lower()
-        flags = _VISIBILITY.get(visibility, PUBLIC) | (ABSTRACT if kind == "method" and body is None else 0)
+        flags = _DEFINITION_VISIBILITY.get(visibility, PUBLIC) | (ABSTRACT if kind == "method" and body is None else 0)
         doc = self.comment_above(node)
         definition = self.define(
             kind, name, node, signature=signature, doc=doc, flags=flags, called=called, parent=parent
@@ -168,6 +169,7 @@ class DefinitionWalker(FunctionWalker):
                     base = self.read_class_name(name, "implements" if clause.type.startswith("class") else "extends")
                     bases.append(documented_bases.get(base) or self.instance(base))
                     if clause.type == "use_declaration" and self.op(base) == Op.IMPORT:
+                        # The resolver finds the classes that use a trait under this key.
                         self.publish("use " + self.table[base][1].rpartition("\\")[2], self.reference(class_))
                     elif clause.type == "base_clause":
                         self.parent_class = base
@@ -176,15 +178,15 @@ class DefinitionWalker(FunctionWalker):
             bases.append(self.builtin("backedenum"))
 
     def on_use_declaration(self, node: Node) -> Expr:
-        """Handles a `use` of traits, in which `T::a insteadof U` settles a conflict and `T::a as b` adds an alias."""
+        """Handles a `use` of traits, where `T::a insteadof U` picks a method and `T::a as b` adds an alias."""
         traits = [self.class_by_name(self.text(child)) for child in children(node) if child.type in NAMES]
         for clause in children(child_of_type(node, "use_list")):
             parts = children(clause)
             if self.class_ is None or len(parts) < 2:
                 continue
-            names_trait = parts[0].type == "class_constant_access_expression"
-            name = parts[0].children[-1] if names_trait else parts[0]
-            owner = self.class_of(parts[0].children[0]) if names_trait else self.make(Op.MERGED, tuple(traits))
+            has_trait_prefix = parts[0].type == "class_constant_access_expression"
+            name = parts[0].children[-1] if has_trait_prefix else parts[0]
+            owner = self.class_of(parts[0].children[0]) if has_trait_prefix else self.make(Op.MERGED, tuple(traits))
             method = self.use("references", self.member(owner, f"{self.text(name).lower()}()"), name)
             if clause.type == "use_instead_of_clause" or parts[-1].type == "name":
                 key = self.text(name if clause.type == "use_instead_of_clause" else parts[-1]).lower()
@@ -238,11 +240,11 @@ class DefinitionWalker(FunctionWalker):
         self.add_member(class_, key, self.reference(member))
         self._move_to_tag(self.outlines[member], comment, tag, f"{name}(" if tag.name == "method" else key)
 
-    def _move_to_tag(self, outline: Outline, comment: Node, tag: Tag, spelling: str) -> None:
-        """Moves an outline from the start of a doc comment to where a tag spells the member's name."""
+    def _move_to_tag(self, outline: Outline, comment: Node, tag: Tag, written_name: str) -> None:
+        """Moves a member's recorded position from the start of the doc comment to the member's name in the tag."""
         text = self.text(comment)
-        start = max(text.find(spelling, tag.start), tag.start)
-        if spelling.startswith("$"):
+        start = max(text.find(written_name, tag.start), tag.start)
+        if written_name.startswith("$"):
             start += 1
         line_breaks = text.count("\n", 0, start)
         outline.line = outline.line_start = outline.line_end = outline.line + line_breaks
