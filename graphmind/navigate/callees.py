@@ -37,9 +37,9 @@ class CalleeRow(TypedDict):
     name: str
     resolution: str
     call_lines: list[int]
-    targets: list[Target]  # For a possible call, these are the likeliest few of the candidates.
-    candidates: int
-    runs: NotRequired[list[Target]]  # The calls also run these, as calling a class runs its constructor.
+    targets: list[Target]  # If the call has many possible targets, these are the likeliest few.
+    candidates: int  # This counts all the targets, listed or not.
+    runs: NotRequired[list[Target]]  # These run without being named, such as the constructor of a called class.
 
 
 class Callees(Lookup):
@@ -47,30 +47,31 @@ class Callees(Lookup):
 
 
 class Callee(NamedTuple):
-    """The calls in one caller that have the same name and the same targets."""
+    """Groups the calls in one caller that have the same name and the same targets."""
 
     caller: Node
     name: str
     resolution: str
     lines: list[int]
-    targets: tuple[Node, ...]  # A virtual call, or one matched only by name, may have several, in no order.
+    targets: tuple[Node, ...]  # A virtual call or a match by name may have several targets. They are not sorted.
     implied: dict[int, Node]  # The calls also run these definitions, which they do not name.
 
 
 def find_callees(graph: Graph, callers: Sequence[Node]) -> list[Callee]:
-    """Returns what each definition calls, with the calls of the definitions inside it."""
+    """Returns what each definition calls. The calls of a nested definition count for the outer one too."""
     children: dict[int, list[int]] = defaultdict(list)
     for node in graph.rows(Node, "file", [caller.file for caller in callers]):
         children[node.parent].append(node.id)
-    sources = {caller.id: closure(children, [caller.id]) for caller in callers}
-    edges = graph.rows(Edge, "source", (source for ids in sources.values() for source in ids))
+    inner_ids = {caller.id: closure(children, [caller.id]) for caller in callers}
+    edges = graph.rows(Edge, "source", (source for ids in inner_ids.values() for source in ids))
+    # These kinds cover all calls, and also references, because reading a property runs it.
     edges = [edge for edge in edges if edge.kind in PROPERTY_CALL_KINDS]
     edges_by_source: dict[int, list[Edge]] = defaultdict(list)
     for edge in edges:
         edges_by_source[edge.source].append(edge)
     targets, callees = _CallTargets(graph, edges), []
     for caller in callers:
-        own_edges = (edge for source in sources[caller.id] for edge in edges_by_source.get(source, ()))
+        own_edges = (edge for source in inner_ids[caller.id] for edge in edges_by_source.get(source, ()))
         callees += _group_calls(caller, own_edges, targets)
     return callees
 
@@ -86,7 +87,7 @@ class _CallTargets:
         self._interned: dict[frozenset[int], tuple[Node, ...]] = {}
 
     def of(self, edge: Edge) -> list[tuple[str, tuple[Node, ...]]]:
-        """Returns the edge's targets in groups, each with its resolution. The list is empty if it is not a call."""
+        """Returns the edge's targets in groups, each with its resolution. An edge that is no call has none."""
         family = self._graph.files[edge.file].family
         key = edge.kind, edge.name, edge.target, edge.resolution, edge.receiver, edge.guess, family
         if key not in self._cache:
@@ -111,14 +112,14 @@ class _CallTargets:
 
 def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets) -> list[Callee]:
     callees: dict[tuple[str, str, int], Callee] = {}
-    explicit_calls: dict[tuple[int, int, str], list[Callee]] = {}
+    written_calls: dict[tuple[int, int, str], list[Callee]] = {}
     for edge in sorted(edges, key=_edge_order):
         is_implied = edge.kind in CALL_KINDS and edge.kind not in WRITTEN_CALL_KINDS
         for resolution, targets in call_targets.of(edge):
             site = edge.line, edge.col, resolution
-            # A constructor shares its class's row, unless the site may call one of several classes.
-            if is_implied and len(explicit_calls.get(site, ())) == 1:
-                explicit_calls[site][0].implied.update({node.id: node for node in targets})
+            # The implied call of a constructor joins the row of its class, unless several classes may be called here.
+            if is_implied and len(written_calls.get(site, ())) == 1:
+                written_calls[site][0].implied.update({node.id: node for node in targets})
                 continue
             name = targets[0].name if is_implied and targets else edge.name
             callee = callees.setdefault(
@@ -127,12 +128,12 @@ def _group_calls(caller: Node, edges: Iterable[Edge], call_targets: _CallTargets
             if edge.line not in callee.lines[-1:]:
                 callee.lines.append(edge.line)
             if edge.kind in WRITTEN_CALL_KINDS and edge.target:
-                explicit_calls.setdefault(site, []).append(callee)
+                written_calls.setdefault(site, []).append(callee)
     return sorted(callees.values(), key=lambda callee: _RESOLUTION_ORDER.index(callee.resolution))
 
 
 def _edge_order(edge: Edge) -> tuple[object, ...]:
-    """Returns a key that sorts edges by line and name, with a written call before what it implies."""
+    """Returns a key that sorts edges by line and name, with a written call before the calls that it implies."""
     return edge.line, edge.name, edge.kind not in WRITTEN_CALL_KINDS, edge.target, edge.col, edge.guess, edge.kind
 
 
@@ -169,17 +170,17 @@ def _target(graph: Graph, node: Node) -> Target:
 
 
 def _likeliest_targets(graph: Graph, calling_file: int, candidates: Sequence[Node]) -> Sequence[Node]:
-    """Returns the few candidates that are nearest to the calling file, starting with those that it imports."""
+    """Returns the few candidates nearest to the calling file. Candidates in it or in its imports come first."""
     if len(candidates) <= 1:
         return candidates
     imports = graph.rows(ImportRow, "file", [calling_file])
     imported = graph.nodes(id_ for row in imports for id_ in (row.source, row.bound))
     near_files = {calling_file, *(node.file for node in imported.values())}
-    home_path = graph.files[calling_file].path
+    calling_path = graph.files[calling_file].path
 
     def order(node: Node) -> tuple[object, ...]:
         file = graph.files[node.file]
-        distance = node.file not in near_files, ROLE_ORDER[file.role], -count_shared_folders(home_path, file.path)
+        distance = node.file not in near_files, ROLE_ORDER[file.role], -count_shared_folders(calling_path, file.path)
         return *distance, -round(node.rank, 2), file.path, node.line, node.col
 
     return nsmallest(_MAX_TARGETS, candidates, key=order)
@@ -211,11 +212,14 @@ def _callee_line(row: CalleeRow) -> str:
 
 
 def _runs_text(row: CalleeRow) -> str:
-    """Names what a call runs besides its target. A member of the target needs neither its class nor its path."""
+    """Names what a call runs besides its target, as in `(runs __init__ :12)`.
+
+    The target's own name and path are not repeated.
+    """
     parts = []
     for (label, path), group in groupby(row.get("runs", ()), lambda target: (target["label"], target["file_path"])):
-        owner = row["targets"][0]
+        called = row["targets"][0]
         numbers = ",".join(str(target["line"]) for target in group)
-        shown_path = "" if path == owner["file_path"] else path
-        parts.append(f"{label.removeprefix(owner['label'] + '.')} {shown_path}:{numbers}")
+        shown_path = "" if path == called["file_path"] else path
+        parts.append(f"{label.removeprefix(called['label'] + '.')} {shown_path}:{numbers}")
     return f" (runs {', '.join(parts)})" if parts else ""

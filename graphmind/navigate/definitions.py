@@ -18,7 +18,7 @@ _MAX_DOC_CHARS = 200  # This is about two sentences.
 
 class DocumentedDefinition(Definition):
     doc: str  # This is the first paragraph of its doc comment.
-    col_start: int  # The two columns enclose its name.
+    col_start: int  # The name starts at this column and ends at `col_end`.
     col_end: int
 
 
@@ -27,13 +27,13 @@ class Definitions(Lookup):
 
 
 class Source(Definition):
-    first_line: int  # `source` starts on this line. It is only a part of the definition when the answer is cut.
+    first_line: int  # `source` starts on this line. If the answer is cut, `source` holds only part of the definition.
     source: str
 
 
 class Sources(Lookup):
     definitions: list[Source]
-    matches: int
+    matches: int  # This many definitions have the name.
 
 
 def list_definitions(graph: Graph, nodes: Sequence[Node]) -> Items[Definitions]:

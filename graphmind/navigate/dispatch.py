@@ -1,9 +1,10 @@
 """Works out which definitions a use may reach besides the target that the index stores for it.
 
 There are two ways. A use of a method may be dispatched to an override. An unsettled use, which is one with no known
-target, may mean any definition of its name. Neither is stored, so that adding a method never makes other files stale.
-`store/views.py` states the same two rules in SQL, and `tests/navigate/test_agreement.py` checks that both versions
-agree.
+target, may mean any definition that has the same name. These extra targets are not stored, so that adding a method
+never makes other files stale.
+
+`store/views.py` states the same two rules in SQL, and `tests/navigate/test_agreement.py` checks that both agree.
 """
 
 from __future__ import annotations
@@ -22,10 +23,10 @@ Method = int | str
 
 
 class VirtualCall(NamedTuple):
-    """The use of one method on one type. All such uses may be dispatched to the same overrides."""
+    """Stands for all uses of one method on one type, because they may all be dispatched to the same overrides."""
 
     method: Method
-    receiver: int
+    receiver: int  # This is the id of the type on which the method is used.
 
 
 def method_of(edge: Edge) -> Method:
@@ -45,16 +46,18 @@ def virtual_calls_reaching(
 ) -> Iterator[tuple[VirtualCall, int]]:
     """Yields the virtual calls that may be dispatched to a definition, each with the class the object must have.
 
-    `receivers` gives the types on which each method is used. The hierarchy must have loaded the definition.
+    `receivers` gives the types on which each method is used. Call `hierarchy.load` for the definition first.
     """
     for method, class_ in overridden_methods(hierarchy, node):
-        if not (used_on := receivers.get(method)):
+        if not (receiver_types := receivers.get(method)):
             continue
         if class_:
-            types = [ancestor for ancestor in hierarchy.ancestors(class_) if ancestor in used_on]
+            types = [ancestor for ancestor in hierarchy.ancestors(class_) if ancestor in receiver_types]
         else:
             # The override is for a type outside the workspace, which may implement any interface.
-            types = [type_.id for type_ in hierarchy.graph.nodes(used_on).values() if type_.kind in INTERFACE_KINDS]
+            types = [
+                type_.id for type_ in hierarchy.graph.nodes(receiver_types).values() if type_.kind in INTERFACE_KINDS
+            ]
         for receiver in sorted(types):
             yield VirtualCall(method, receiver), class_
 
@@ -72,12 +75,15 @@ def is_unsettled_in(graph: Graph, edge: Edge, family: str) -> bool:
 
 
 def may_mean(graph: Graph, edge: Edge, kind: str, family: str) -> bool:
-    """Says whether an edge may mean a definition of its name that has this kind and family of languages."""
+    """Says whether an unsettled edge may refer to a same-named definition of this kind and family of languages.
+
+    `edge.guess` limits the kinds. For example, `x.name` may mean a member, but not a free function.
+    """
     return kind in CANDIDATE_KINDS.get(edge.guess, ()) and is_unsettled_in(graph, edge, family)
 
 
 class PossibleTargets:
-    """Finds the definitions that some edges may reach. Edges that reach the same ones get the same list."""
+    """Finds the definitions that some edges may reach. Edges with the same possible targets share one list."""
 
     def __init__(self, graph: Graph, edges: Collection[Edge]) -> None:
         self._graph = graph
@@ -94,8 +100,8 @@ class PossibleTargets:
 
     def _find_overrides(self, receivers: Mapping[Method, Collection[int]]) -> dict[VirtualCall, list[Node]]:
         graph, hierarchy = self._graph, Hierarchy(self._graph)
-        own_methods = [method for method in receivers if isinstance(method, int)]
-        edges = [edge for edge in graph.rows(Edge, "target", own_methods) if edge.kind == "overrides"]
+        workspace_methods = [method for method in receivers if isinstance(method, int)]
+        edges = [edge for edge in graph.rows(Edge, "target", workspace_methods) if edge.kind == "overrides"]
         hierarchy.add(edges)
         members = graph.nodes(edge.source for edge in edges)
         for method in receivers:
@@ -113,7 +119,7 @@ class PossibleTargets:
         return self._overrides[VirtualCall(method_of(edge), edge.receiver)]
 
     def namesakes(self, edge: Edge) -> list[Node]:
-        """Returns the definitions that an unsettled edge may mean, in no order."""
+        """Returns the same-named definitions that an unsettled edge may refer to, in no order."""
         graph = self._graph
         key = edge.name, edge.guess, graph.files[edge.file].family
         if key not in self._namesakes:

@@ -1,4 +1,4 @@
-"""Works out the ancestors of types and what each method overrides, for every reader of the graph."""
+"""Works out the ancestors of types and what each method overrides."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ WHERE e.kind IN {kinds_in_sql({*INHERITANCE_KINDS, "overrides"})}
 
 
 class Override(NamedTuple):
-    """Says which method another one overrides, and in which class it does so."""
+    """Names the base method that is overridden, and the class in which it is overridden."""
 
     base_method: int
-    class_: int  # This is 0 for a type outside the workspace, which a trait may be implemented for.
+    class_: int  # This is 0 if a trait is implemented for a type outside the workspace.
 
 
 class Hierarchy:
@@ -33,7 +33,7 @@ class Hierarchy:
         self.bases: dict[int, list[int]] = {}  # Each type's direct bases are in the order in which they are written.
         self.subclasses: dict[int, list[int]] = {}
         self.overrides: dict[int, list[Override]] = {}
-        self.files: dict[int, int] = {}  # `load_all` notes the file of each definition that it meets.
+        self.files: dict[int, int] = {}  # This maps a definition's id to its file's id. Only `load_all` fills it.
         self._loaded: set[int] = set()
         self._is_complete = False
         self._ancestors: dict[int, list[int]] = {}
@@ -62,7 +62,7 @@ class Hierarchy:
         return self
 
     def add(self, edges: Iterable[Edge]) -> None:
-        """Records the inheritance and the overrides among some edges."""
+        """Records those of the edges that are inheritance or overrides, and ignores the rest."""
         relations = [edge for edge in edges if edge.kind in INHERITANCE_KINDS or edge.kind == "overrides"]
         for edge in sorted(relations, key=lambda edge: (edge.source, edge.line, edge.col, edge.target, edge.receiver)):
             if edge.kind == "overrides":
@@ -79,7 +79,7 @@ class Hierarchy:
 
 
 def closure(successors: Mapping[int, Iterable[int]], starts: Iterable[int]) -> list[int]:
-    """Returns the starts and all that can be reached from them, the nearest first."""
+    """Returns the ids in `starts` and every id that can be reached from them, the nearest first."""
     order = list(dict.fromkeys(starts))
     visited = set(order)
     for id_ in order:

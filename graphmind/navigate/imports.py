@@ -20,24 +20,24 @@ _SEPARATORS = (".", "/", "::", "\\")
 class Import(TypedDict):
     importing_file: str
     import_line: int
-    module: str  # This is the module as the import writes it.
+    module: str  # This is the module's name as it is spelled in the import.
     name: str | None
     alias: str | None
-    target: str  # This is a file or a definition in the workspace, or else the module as it is written.
+    target: str  # This is the imported file or definition. If that is not in the workspace, it repeats `module`.
 
 
 class Imports(Paged):
     imports: list[Import]
 
 
-def list_imports_in(graph: Graph, path: str, normalize: NormalizePath) -> Items[Imports]:
+def list_file_imports(graph: Graph, path: str, normalize: NormalizePath) -> Items[Imports]:
     """Lists what one file imports."""
     rows = sorted(graph.rows(ImportRow, "file", [require_file(graph, path, normalize).file]))
     paths = _source_paths(graph, rows)
     return _items(graph, [(paths.get(row.source, row.module), row) for row in rows])
 
 
-def list_imports_of(graph: Graph, query: str, normalize: NormalizePath) -> Items[Imports]:
+def list_importers(graph: Graph, query: str, normalize: NormalizePath) -> Items[Imports]:
     """Lists the imports of a module, a folder, a package or one name.
 
     Imports of the module itself come before those of the modules inside it.
@@ -45,7 +45,9 @@ def list_imports_of(graph: Graph, query: str, normalize: NormalizePath) -> Items
     prefixes = tuple(query + separator for separator in _SEPARATORS)
     modules = [name for name in graph.distinct(ImportRow, "module") if name == query or name.startswith(prefixes)]
     by_spelling = graph.rows(ImportRow, "module", modules)
-    targets = _find_targets(graph.whole, query, normalize, exact_only=any(not row.source for row in by_spelling))
+    names_a_library = any(not row.source for row in by_spelling)
+    targets = _find_targets(graph.whole, query, normalize, exact_only=names_a_library)
+    # An import's `source` is the module that it imports from, and `bound` is the definition that it imports.
     rows = list({*by_spelling, *graph.rows(ImportRow, "source", targets), *graph.rows(ImportRow, "bound", targets)})
     paths = _source_paths(graph, rows)
     positions = {id_: position for position, id_ in enumerate(targets)}
@@ -69,7 +71,8 @@ def _source_paths(graph: Graph, rows: Sequence[ImportRow]) -> dict[int, str]:
 def _find_targets(graph: Graph, query: str, normalize: NormalizePath, *, exact_only: bool) -> dict[int, Node]:
     """Returns the modules or definitions that a name means, by id.
 
-    With `exact_only`, `log` means the library that is imported by that name, and not some module `tools/log`.
+    With `exact_only`, the name must be a whole qualified name or path. Then a query for the library `log` does not
+    also find the workspace's module `tools/log`.
     """
     folder = normalize(query) + "/"
     in_folder = [file for path, file in graph.catalog.by_path.items() if path.startswith(folder) and file.language]

@@ -30,7 +30,7 @@ class Definition(TypedDict):
 
 
 class Lookup(Paged):
-    """A result has these keys when no definition has the name that was asked about."""
+    """Declares the keys that a result gains when no definition has the name that was asked about."""
 
     not_found: NotRequired[str]
     repo: NotRequired[str]  # The search was limited to this repository.
@@ -57,7 +57,7 @@ def describe(graph: Graph, node: Node) -> Definition:
 
 
 def label_of(node: Node) -> str:
-    """Returns what an answer calls a definition. A module stands for its top-level code."""
+    """Returns the name under which an answer shows a definition. A module is shown as "(top level)"."""
     is_module = node.file and not node.parent
     return "(top level)" if is_module else node.label
 
@@ -65,7 +65,7 @@ def label_of(node: Node) -> str:
 def look_up(
     context: CodeContext, name: str, answer: Callable[[list[Node]], Items[Result]], *, about_uses: bool = False
 ) -> Items[Result]:
-    """Answers for the definitions that a name means. If there are none, the empty answer suggests similar names.
+    """Finds the definitions of a name and passes them to `answer`. If there are none, it suggests similar names.
 
     With `about_uses`, a question that is limited to one repository also finds the definitions that this
     repository uses from other repositories.
@@ -83,7 +83,7 @@ def not_found(context: CodeContext, name: str, empty_result: Result) -> Items[Re
 
 
 def or_not_found(text: Callable[[Result], list[str]]) -> Callable[[Result], list[str]]:
-    """Wraps a result's text form, so that it says when the name was not found."""
+    """Wraps a function that renders a result as text, so that it prints a message if the name was not found."""
 
     def lines(result: Any) -> list[str]:
         if "not_found" not in result:
@@ -95,7 +95,7 @@ def or_not_found(text: Callable[[Result], list[str]]) -> Callable[[Result], list
 
 
 def or_empty_message(lines: list[str], result: Paged, message: str) -> list[str]:
-    """Returns the lines, or the message if the result is empty. A page that the budget emptied gets no message."""
+    """Returns the lines, or the message if the result is empty. A page cut to nothing by the budget stays empty."""
     return lines if lines or result["truncated"] else [message]
 
 

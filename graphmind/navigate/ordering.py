@@ -1,4 +1,8 @@
-"""Puts files and definitions in the order in which answers list them: source before tests, and central code first."""
+"""Puts files and definitions in the order in which answers list them.
+
+A file is sorted by its role, so source comes before tests. A definition is also sorted by its rank (PageRank), so
+much-used code comes first.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import File, Node
 from graphmind.syntax.facts import CLASS_KINDS, FUNCTION_KINDS
 
-# Among definitions of one name, types and functions come first. The kinds that are not listed come second.
+# Among definitions of one name, types and functions come first. A kind that is not listed here has the value 1.
 _KIND_ORDER = {
     **dict.fromkeys((*CLASS_KINDS, *FUNCTION_KINDS, "property", "type"), 0),
     "module": 2,

@@ -37,7 +37,7 @@ class OutlineResult(Lookup):
 
 
 def descendants(nodes: Iterable[Node], root: Node) -> Iterator[tuple[Node, int]]:
-    """Yields a definition and all that are inside it, in reading order, each with its depth below the root."""
+    """Yields `root` and the definitions inside it, in reading order, each with its depth below `root`."""
     children = defaultdict(list)
     for node in sorted(nodes, key=lambda node: (node.line, node.col, node.id), reverse=True):
         children[node.parent].append(node)
@@ -49,7 +49,7 @@ def descendants(nodes: Iterable[Node], root: Node) -> Iterator[tuple[Node, int]]
 
 
 def outline_of(context: CodeContext, query: str, max_depth: int | None) -> Items[OutlineResult]:
-    """Lists the definitions in a folder, a file or a symbol, which are tried in that order."""
+    """Lists the definitions in a folder, a file or a symbol. The query is tried as each of these, in that order."""
     graph, path = context.graph, context.path(query)
     prefix = f"{path}/" if path else ""
     if in_folder := [file for file in graph.files.values() if file.path.startswith(prefix)]:
@@ -68,7 +68,7 @@ def _items(graph: Graph, roots: Sequence[Node], max_depth: int | None) -> Items[
         by_file[node.file].append(node)
     entries = []
     for root in roots:
-        # A module is the heading of its file, at depth 0, while any other symbol is listed itself.
+        # Entries at depth 0 are dropped below. A module gets that depth, because its file's path is the heading.
         root_depth = 1 if root.parent else 0
         entries += [(node, root_depth + depth) for node, depth in descendants(by_file[root.file], root)]
     entries = [(node, depth) for node, depth in entries if depth and (max_depth is None or depth <= max_depth)]

@@ -24,6 +24,8 @@ class Relative(Definition):
 
 
 class _Step(NamedTuple):
+    """Leads from one definition to a relative. `start` and `end` are the ids of the two definitions."""
+
     start: int
     end: int
     depth: int
@@ -31,7 +33,11 @@ class _Step(NamedTuple):
 
 
 def find_relatives(graph: Graph, node: Node, *, upwards: bool) -> list[Relative]:
-    """Returns a type's supertypes or subtypes, or a member's overridden members or overrides, in tree order."""
+    """Returns a definition's relatives in tree order.
+
+    With `upwards`, they are a type's supertypes, or the members that a member overrides. Without it, they are a type's
+    subtypes, or a member's overrides.
+    """
     is_member = node.kind in ("method", "property", "field")
     if is_member:
         steps = _override_steps(graph.whole, node.id, upwards=upwards)
@@ -82,7 +88,7 @@ def _inheritance_steps(graph: Graph, type_: int, *, upwards: bool) -> list[_Step
 
 
 def _override_steps(graph: Graph, method: int, *, upwards: bool) -> list[_Step]:
-    """Returns a step to each method that this one overrides, or else to each one that overrides it."""
+    """Returns a step to each base method of `method` if `upwards` is set, and otherwise to each of its overrides."""
     edges = graph.rows(Edge, "source" if upwards else "target", [method])
     ends = {edge.target if upwards else edge.source for edge in edges if edge.kind == "overrides"}
     return [_Step(method, end, 1, is_certain=True) for end in sorted(ends)]

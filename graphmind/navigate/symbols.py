@@ -26,7 +26,8 @@ _MIN_SIMILARITY = 0.6
 _MIN_SUBSTRING_CHARS = 4
 # Only this much of a name is compared, since the cost grows with its length.
 _MAX_COMPARED_CHARS = 200
-# Only the last few parts of a qualified name can still tell classes apart. The limit also bounds the recursion.
+# To find the class in `a.b.Class.method`, only this many of the last parts are used. They are enough to tell classes
+# apart, and the limit bounds the recursion.
 _MAX_CLASS_PARTS = 7
 
 _LOCATION = re.compile(r"(.+?):([0-9]{1,9})(?::([0-9]{1,9}))?:?")
@@ -35,13 +36,13 @@ _SEPARATOR = re.compile(r"::|->|[.#\\/]")
 _VARIABLE_KINDS = ("field", "variable")
 
 NormalizePath = Callable[[str], str]
-"""Turns a path as the user wrote it into the index's spelling."""
+"""A function of this type turns a path as the user wrote it into the path that the index stores."""
 
 
 def find_symbols(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
     """Returns the definitions that a user means, with exact matches first, and source before tests.
 
-    The text is tried as a location, as a name in a file, as a name, and last as a path.
+    The query is tried as a location (`cart.py:12`), as a name in a file (`cart.py:total`), as a name, and as a path.
     """
     query = query.strip().strip("`").removesuffix("()") or query
     if not query.strip():
@@ -76,7 +77,7 @@ def find_used(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
 
 
 def find_files(graph: Graph, query: str, normalize: NormalizePath) -> list[File]:
-    """Returns the file at a path or, if there is none, the files whose paths end with it."""
+    """Returns the file at a path or, if there is none, the files whose paths end with the query."""
     if file := graph.catalog.by_path.get(normalize(query)):
         return [file]
     ending = "/" + query.replace("\\", "/")
@@ -110,23 +111,28 @@ def modules_of(graph: Graph, files: Iterable[File]) -> list[Node]:
 
 def enclosing(nodes: Iterable[Node], line: int) -> Node | None:
     """Returns the innermost of one file's definitions that holds a line. That may be the module."""
-    around = (node for node in nodes if node.line_start <= line <= node.line_end)
+    enclosing_nodes = (node for node in nodes if node.line_start <= line <= node.line_end)
     return min(
-        around, key=lambda node: (not node.parent, node.line_end - node.line_start, -node.line, node.col), default=None
+        enclosing_nodes,
+        key=lambda node: (not node.parent, node.line_end - node.line_start, -node.line, node.col),
+        default=None,
     )
 
 
 def symbol_at(nodes: Iterable[Node], line: int) -> Node | None:
     """Returns the definition that a line belongs to, or None for a line of top-level code."""
-    around = [node for node in nodes if node.parent and node.line_start <= line <= node.line_end]
+    enclosing_nodes = [node for node in nodes if node.parent and node.line_start <= line <= node.line_end]
     # A field that a method assigns belongs to the class, but the line belongs to the method.
-    if any(node.kind in (*FUNCTION_KINDS, "property") for node in around):
-        around = [node for node in around if node.kind not in _VARIABLE_KINDS]
-    return enclosing(around, line)
+    if any(node.kind in (*FUNCTION_KINDS, "property") for node in enclosing_nodes):
+        enclosing_nodes = [node for node in enclosing_nodes if node.kind not in _VARIABLE_KINDS]
+    return enclosing(enclosing_nodes, line)
 
 
 def _find_at_location(graph: Graph, file: File, line: int, col: int | None) -> list[Node]:
-    """Returns what is named at a column. Failing that, it returns what is defined on the line, or else around it."""
+    """Returns the definitions that the name at a column refers to.
+
+    Without such a name, it returns the first definition on the line, or else the definition that encloses the line.
+    """
     if not 1 <= line <= max(file.lines, 1):
         raise UsageError(f"{file.path} has no line {line}: its lines are 1 to {file.lines}")
     nodes = graph.rows(Node, "file", [file.file])
@@ -138,8 +144,8 @@ def _find_at_location(graph: Graph, file: File, line: int, col: int | None) -> l
             return sort_definitions(graph, graph.nodes(edge.target for edge in edges).values())
     if defined:
         return defined[:1]
-    around = enclosing([node for node in nodes if node.kind not in _VARIABLE_KINDS or node.line != line], line)
-    return [around] if around else []
+    owner = enclosing([node for node in nodes if node.kind not in _VARIABLE_KINDS or node.line != line], line)
+    return [owner] if owner else []
 
 
 def _edges_at(graph: Graph, file: File, line: int, col: int) -> list[Edge]:
@@ -155,7 +161,7 @@ def _split_name(query: str) -> list[str]:
 
 
 def _find_by_name(graph: Graph, query: str) -> list[Node]:
-    """Returns the definitions of a name with its accents composed or not. The form that was written comes first."""
+    """Returns the definitions of a name, trying each Unicode form of its accents. The query's own form comes first."""
     nodes = (node for spelling in accent_forms(query) for node in _find_by_spelling(graph, spelling))
     return list({node.id: node for node in nodes}.values())
 
@@ -164,7 +170,7 @@ def _find_by_spelling(graph: Graph, query: str) -> list[Node]:
     parts = _split_name(query)
     dotted, last = ".".join(parts), parts[-1]
     namesakes = graph.rows(Node, "name", [query, last, last.lstrip("$@") or last])
-    # Calls lead to a function's body, so its prototype would only ever look unused.
+    # A prototype is dropped if the function has a body too. Calls resolve to the body, so the prototype looks unused.
     with_body = {node.label for node in namesakes if node.kind in FUNCTION_KINDS}
     namesakes = [node for node in namesakes if node.kind != "prototype" or node.label not in with_body]
     if len(parts) == 1:
@@ -175,7 +181,7 @@ def _find_by_spelling(graph: Graph, query: str) -> list[Node]:
 
     matches = [node for node in namesakes if is_exact(node) or node.qualified_name.endswith("." + dotted)]
     matches = matches or _find_inherited(graph, parts, namesakes)
-    # A name can be imported from a package that only passes it on, as `django.db.models.Model` is.
+    # A name can be imported from a package that only re-exports it, as `django.db.models.Model` is.
     matches = matches or [node for node in namesakes if _has_parts_in_order(graph, node, parts)]
     return sort_definitions(graph, matches, is_exact)
 
@@ -187,7 +193,7 @@ def _find_unqualified(graph: Graph, name: str, namesakes: list[Node]) -> list[No
         return sort_definitions(graph, graph.nodes(row.bound for row in aliases).values())
 
     def is_preferred(node: Node) -> bool:
-        # A module of tests, or a heading, is often named for the function that it is about.
+        # Test modules and headings are often named after a function, and the user means the function.
         is_definition = bool(node.parent) and node.kind != "heading"
         return is_definition or (node.qualified_name == name and graph.files[node.file].role == SOURCE)
 
@@ -198,7 +204,7 @@ def _has_parts_in_order(graph: Graph, node: Node, parts: Sequence[str]) -> bool:
     """Says whether the parts occur, in order, in the definition's path followed by its qualified name."""
     folders = graph.files[node.file].path.replace("-", "_").split("/")[:-1]
     remaining = iter([graph.root.name, *folders, *_split_name(node.qualified_name)])
-    # People write `self.save` for a method, and may copy a name from an import.
+    # People write `self.save` for a method, or copy an import's path with a word such as `crate`.
     ignored = {"self", *conventions_of(graph.files[node.file].family).import_path_words}
     return all(part in remaining for part in parts if part not in ignored)
 

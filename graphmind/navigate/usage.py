@@ -14,7 +14,7 @@ from graphmind.render.source_lines import read_text, shorten, split_lines
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
-# Unless more is asked for, an answer stops after this many uses that only have the same name.
+# Unless more is asked for, an answer stops after this many uses that are matched only by name.
 _MAX_SAME_NAME_USES = 10
 # The first page names this many of the definitions that have no use.
 _MAX_UNUSED_DEFINITIONS = 4
@@ -23,15 +23,15 @@ _MAX_LINE_CHARS = 200
 
 
 class UsedDefinition(Definition):
-    resolved: int
-    possible: int
+    resolved: int  # This counts the certain uses.
+    possible: int  # This counts the uncertain uses.
 
 
 class Site(TypedDict):
     definition: int  # This is a position in `definitions`.
     resolution: str
-    reason: NotRequired[str]
-    text: NotRequired[str]
+    reason: NotRequired[str]  # This says why the use is only possible.
+    text: NotRequired[str]  # This is the line of source.
 
 
 class Usage(Lookup):
@@ -48,7 +48,7 @@ class Caller(Site):
     call_line: int
     call_col: int
     depth: int
-    calls: NotRequired[str]  # Past depth 1, this names the caller through which it reaches the symbol.
+    calls: NotRequired[str]  # Past depth 1, this names the function that is called here, on the way to the symbol.
 
 
 class Callers(Usage):
@@ -70,7 +70,7 @@ class References(Usage):
 class UsageOptions(NamedTuple):
     with_source: bool  # Each use comes with the text of its line.
     unlimited: bool  # The whole answer is wanted, so every unused definition is named.
-    has_own_budget: bool  # The caller set a budget or an offset, which lifts the limit on uses with the same name.
+    has_own_budget: bool  # The user set a token budget or an offset, so `_MAX_SAME_NAME_USES` does not apply.
 
 
 class _Row(NamedTuple):
@@ -123,9 +123,9 @@ def _reference(row: _Row) -> Reference:
 
 
 class _UsagePages:
-    """Treats the uses of several definitions as one list: all that are resolved, then all that are possible.
+    """Treats the uses of several definitions as one list: first the resolved uses, then the possible ones.
 
-    A `group` is one definition's position in the list of definitions.
+    Each definition's uses form a group, and `group` is the index of that definition in `_nodes`.
     """
 
     def __init__(
@@ -144,7 +144,8 @@ class _UsagePages:
     def page(self, start: int, stop: int) -> tuple[Usage, list[_Row]]:
         """Returns the uses from one position up to another, and the part of the result that describes them."""
         uses = self._slice(start, stop)
-        groups = sorted({*(group for group, _ in uses), *(() if start else self._unused_groups())})
+        unused_groups = self._unused_groups() if start == 0 else []
+        groups = sorted({group for group, _ in uses}.union(unused_groups))
         positions = {group: position for position, group in enumerate(groups)}
         owners, rows = self._graph.nodes(use.edge.source for _, use in uses), []
         for group, use in uses:

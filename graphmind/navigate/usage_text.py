@@ -59,7 +59,7 @@ def _heading(definition: UsedDefinition, noun: str) -> str:
 
 
 def _site_lines(rows: Iterable[_Row]) -> list[str]:
-    """Prints one line for the uses in each caller. A line leaves out its path if that is the same as the last one."""
+    """Prints one line for the uses in each caller. The path is left out if the line above has the same path."""
     lines, last_path = [], None
     for (path, label, text), group in groupby(rows, lambda row: (row.path, row.label, row.site.get("text"))):
         numbers = ",".join(dict.fromkeys(str(row.line) for row in group))

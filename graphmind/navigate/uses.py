@@ -1,4 +1,7 @@
-"""Finds the places where a definition is used: for certain, through dispatch, or only by having the same name."""
+"""Finds the places where a definition is used.
+
+A use is certain, or may be dispatched to the definition from a base method, or matches the definition only by name.
+"""
 
 from __future__ import annotations
 
@@ -25,19 +28,19 @@ from graphmind.store.schema import POSSIBLE, RESOLVED, Edge, ImportRow, Node
 
 
 class Doubt(IntEnum):
-    """Says why a use is only possible. A higher value is a less likely use."""
+    """Says why a use is uncertain, as `REASONS` spells out. A higher value means a less likely use."""
 
     NONE = 0
-    SEVERAL = 1
+    AMBIGUOUS = 1
     DISPATCH = 2
-    INDIRECT = 3
+    POSSIBLE_CHAIN = 3
     NAME = 4
 
 
 REASONS = {
-    Doubt.SEVERAL: "one of several things that it may mean",
+    Doubt.AMBIGUOUS: "one of several things that it may mean",
     Doubt.DISPATCH: "through a base or interface that this overrides",
-    Doubt.INDIRECT: "reaches it through a possible call",
+    Doubt.POSSIBLE_CHAIN: "reaches it through a possible call",
     Doubt.NAME: "matched by name only",
 }
 
@@ -54,10 +57,13 @@ class Use(NamedTuple):
 
 
 EdgeFilter = Callable[[Edge, Node], bool]
-"""Says whether an edge counts as a use of a definition. It may look only at the definition's kind."""
+"""A filter says whether an edge counts as a use of a definition.
+
+Of the definition, it must look only at the kind, because definitions of one name and kind share cached results.
+"""
 
 Site = tuple[int, int, int]
-"""A site is a file, a line and a column."""
+"""A site is a file, a line and a column. These are the first three fields of an edge, so `edge[:3]` is its site."""
 
 Key = TypeVar("Key")
 
@@ -73,7 +79,7 @@ def is_reference(edge: Edge, node: Node) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class IndirectUses:
-    """The uses that have another target, or none, but may reach a definition.
+    """Holds the uses that may reach a definition although their stored target is a base method, or is unknown.
 
     The overrides of one method often share one instance of this class.
     """
@@ -86,7 +92,7 @@ class IndirectUses:
 
 
 class DefinitionUses(NamedTuple):
-    """The uses of one definition. Each site counts once, with the least doubt that applies to it."""
+    """Holds the uses of one definition. Each site counts once, with the least doubt that applies to it."""
 
     node: Node
     direct: dict[Site, Use]
@@ -107,7 +113,7 @@ class DefinitionUses(NamedTuple):
 
 
 class Uses:
-    """Fetches the uses of several definitions together, and then gives those of each one."""
+    """Fetches the uses of several definitions together, and then returns them for one definition at a time."""
 
     def __init__(self, graph: Graph, nodes: Sequence[Node], is_wanted: EdgeFilter) -> None:
         self._graph, self._is_wanted = graph, is_wanted
@@ -134,7 +140,7 @@ class Uses:
         edges = [edge for edge in self._by_target.get(node.id, ()) if self._is_wanted(edge, node)]
         direct: dict[Site, Use] = {}
         for edge in sorted(edges, key=lambda edge: edge.resolution != RESOLVED):
-            direct.setdefault(edge[:3], Use(edge, node, Doubt.NONE if edge.resolution == RESOLVED else Doubt.SEVERAL))
+            direct.setdefault(edge[:3], Use(edge, node, Doubt.NONE if edge.resolution == RESOLVED else Doubt.AMBIGUOUS))
         calls = [call for call, _ in virtual_calls_reaching(self._hierarchy, node, self._by_receiver)]
         key = node.name, node.kind, self._family(node), *calls
         if key not in self._indirect_cache:
@@ -169,7 +175,7 @@ class Uses:
 
 def _group(edges: Iterable[Edge], key: Callable[[Edge], Key]) -> dict[Key, list[Edge]]:
     groups = defaultdict(list)
-    # A site can have several kinds of edge to one target, and the choice among them must not depend on storage.
+    # A site can have several kinds of edge to one target. Sorting makes the same edge win, in any order of storage.
     for edge in sorted(edges, key=lambda edge: edge.kind):
         groups[key(edge)].append(edge)
     return groups
@@ -178,9 +184,10 @@ def _group(edges: Iterable[Edge], key: Callable[[Edge], Key]) -> dict[Key, list[
 def sort_uses(graph: Graph, node: Node, uses: Sequence[Use]) -> list[Use]:
     """Sorts a definition's uses with the surest first, and source before tests.
 
-    A use that only has the same name is likelier in a file that imports the definition's module or uses its class.
+    Among the uses that match only by name, a use comes first if its file imports the definition's module or uses the
+    definition's class.
     """
-    home_path = graph.files[node.file].path
+    definition_path = graph.files[node.file].path
     near_files = {node.file}
     if any(use.doubt == Doubt.NAME for use in uses):
         modules = [other.id for other in graph.rows(Node, "file", [node.file]) if not other.parent]
@@ -191,7 +198,7 @@ def sort_uses(graph: Graph, node: Node, uses: Sequence[Use]) -> list[Use]:
         edge, file = use.edge, graph.files[use.edge.file]
         distance: tuple[int, ...] = ()
         if use.doubt == Doubt.NAME:
-            distance = edge.file not in near_files, -count_shared_folders(home_path, file.path)
+            distance = edge.file not in near_files, -count_shared_folders(definition_path, file.path)
         place = file.path, edge.line, edge.col
         return use.doubt, use.depth, ROLE_ORDER[file.role], distance, place, use.definition.id
 

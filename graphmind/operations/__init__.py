@@ -1,10 +1,11 @@
 """Declares every operation: its request, its result and the function that answers it.
 
 Importing all of these modules takes longer than most commands do, so this package imports none of them. `catalog.py`
-imports the one that a call needs, by the table below.
+looks a command up in the table below, and imports only that command's module.
 """
 
-# This lists each module with the commands that it declares, in the order of `describe` and of the reference.
+# This lists each module with the commands that it declares, in the order in which `describe` and
+# docs/reference.md list them.
 COMMANDS_BY_MODULE = {
     "seek": ("seek",),
     "code.definitions": ("def", "show", "outline"),

@@ -1,4 +1,4 @@
-"""Finds an operation by any of its names, importing its module when needed, and says which are MCP tools."""
+"""Finds an operation by any of its names, and imports its module when needed. It also lists the MCP tools."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _MODULE_BY_COMMAND = {command: module for module in COMMANDS_BY_MODULE for comma
 
 
 def all_commands() -> Collection[str]:
-    """Return the command of every operation, such as `def` and `memory add`, without importing any."""
+    """Return the command of every operation, such as `def` and `memory add`, without importing their modules."""
     return _MODULE_BY_COMMAND.keys()
 
 
@@ -47,7 +47,8 @@ def find_operation(name: str) -> Operation[..., Any]:
     command = TOOLS[name][0] if name in TOOLS else name
     if command in all_commands():
         return _import_operation(command)
-    # Most names differ from their commands only in punctuation. Trying that first avoids importing every operation.
+    # Most names differ from their commands only in punctuation, as `memory.add_batch` does from `memory add-batch`.
+    # Trying that spelling first avoids importing every operation.
     likely_command = name.replace(".", " ").replace("_", "-")
     if likely_command in all_commands() and (operation := _import_operation(likely_command)).name == name:
         return operation

@@ -18,7 +18,8 @@ from graphmind.memory.context import Context
 from graphmind.memory.store import RecordStore
 from graphmind.operations.registry import Argument, Operation, Request
 
-# Each of these tables holds names of operations. An entry that ends in a dot stands for a whole group.
+# These tables name the operations that take `repo`, that ignore `tenant_id`, and that ignore `project_id`. An entry
+# that ends in a dot, such as `code.`, stands for a whole group of operations.
 _TAKE_REPO = (
     *("code.", "graph.", "seek", "sql", "status", "report.map", "report.panoramic"),
     *("memory.search", "memory.list"),
@@ -35,7 +36,8 @@ _IGNORE_PROJECT = (
     *("memory.policy", "memory.log", "memory.snapshots", "memory.backup", "memory.restore", "memory.import"),
     *("memory.purge_archive", "memory.unpurge", "memory.maintenance"),
 )
-# The answer to a write is never cut, but these writes fit what they produce to the budget.
+# An operation that writes never has its answer cut, so it has no use for `max_tokens`. These operations are exceptions,
+# because they fit what they produce to that budget themselves.
 _WRITES_WITH_BUDGET = ("artifact.find_related", "context.agent_context", "context.memory_md", "memory.session_start")
 
 
@@ -76,7 +78,8 @@ def with_stored_accents(request: Request, index_manager: IndexManager) -> Reques
         forms = accent_forms(getattr(request, argument) or "")
         if len(forms) > 1:
             stored = {getattr(record, field) for record in index_manager.cached(RecordStore).refresh().records.values()}
-            request = replace(request, **{argument: next(filter(stored.__contains__, forms), forms[0])})
+            spelling = next((form for form in forms if form in stored), forms[0])
+            request = replace(request, **{argument: spelling})
     return request
 
 

@@ -10,8 +10,8 @@ from graphmind.operations.common_arguments import offered_arguments
 from graphmind.operations.registry import JSON_TYPES, Argument, Operation, Request, about, operation
 from graphmind.render.budget import Items, Paged
 
-# The list of all operations describes those in these groups, and only names the rest. Describing all of them would take
-# twice the token budget.
+# Without a name, `describe` gives a description only for the operations in these groups, and just names the others.
+# Describing every operation would take twice the token budget.
 _GROUPS_LISTED_IN_FULL = ("code", "report", "graph")
 
 
@@ -25,7 +25,7 @@ class Entry(TypedDict):
 
 
 class DescribeResult(Paged):
-    entries: list[Entry]  # These are either operations or the arguments of one.
+    entries: list[Entry]  # Each entry is an operation, or an argument of the operation that was asked about.
 
 
 @operation(
@@ -69,7 +69,7 @@ def _argument_entries(described: Operation[..., Any]) -> list[Entry]:
 
 
 def argument_text(argument: Argument) -> str:
-    """Return an argument's description, led by its type and by its default or the word "required"."""
+    """Return an argument's description with its type and default in front, as in `(integer, default 20) ...`."""
     type_name = "|".join(argument.choices) or ("JSON" if argument.type is dict else JSON_TYPES[argument.type])
     details = [f"{type_name}[]" if argument.many else type_name]
     if argument.required:

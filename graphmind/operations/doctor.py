@@ -1,4 +1,4 @@
-"""Declares `doctor`, which checks that everything is in working order and says what to do if it is not."""
+"""Declares `doctor`, which checks that everything is in working order and says how to mend what is not."""
 
 from __future__ import annotations
 

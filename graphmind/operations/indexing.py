@@ -32,9 +32,9 @@ class IndexResult(Paged):
     removed: int
     resumed: int  # An interrupted build had already read this many files.
     cluster_jobs: int
-    problems: int
+    problems: int  # This many files could not be fully parsed or resolved.
     seconds: float
-    embedded: int
+    embedded: int  # This many vectors were computed.
     warning: str | None
 
 
@@ -82,7 +82,7 @@ def _embed_everything(context: Context) -> tuple[int, str | None]:
 
 @operation("index", IndexRequest, command="index", text=_index_text)
 def index(context: Context, request: IndexRequest) -> Items[IndexResult]:
-    """Bring the index up to date now. Every other command does so by itself."""
+    """Bring the index up to date now. Every other command also updates the index before it answers."""
     started = time.monotonic()
     cluster = context.enter_context(_on_cluster(context, request.scheduler)) if request.scheduler else None
     outcome = context.index_manager.refresh(

@@ -13,7 +13,7 @@ from graphmind.render.source_lines import shorten
 
 # A fact is cut to this many characters, so that one long fact does not take the whole pack.
 _FACT_WIDTH = 600
-# A few stale anchors are enough to tell the reader to check a fact.
+# An anchor ties a fact to code, and is stale if that code has changed or gone. Naming a few is warning enough.
 _MAX_STALE_ANCHORS = 3
 
 
@@ -21,7 +21,7 @@ class PackedFact(TypedDict):
     chunk_id: str
     type: str
     text: str
-    stale: NotRequired[list[str]]  # These name the code that has changed or gone.
+    stale: NotRequired[list[str]]  # Each names a stale anchor and its state, as in "Cart.total changed".
 
 
 class ContextPack(Paged):
@@ -29,6 +29,7 @@ class ContextPack(Paged):
 
 
 def packed_fact(context: Context, fact: Record, *, whole: bool) -> PackedFact:
+    """Return a fact as the pack shows it. A long text is cut unless `whole` is set."""
     text = packed_text(fact)
     view: PackedFact = {"chunk_id": fact.id, "type": fact.type, "text": text if whole else shorten(text, _FACT_WIDTH)}
     locations = context.locator.locate_all(fact) if fact.anchors else []

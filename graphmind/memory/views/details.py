@@ -39,20 +39,22 @@ class RecordDetails(Paged):
     lifecycle: NotRequired[dict[str, Any]]
     hidden: NotRequired[bool]
     hidden_reason: NotRequired[str]
-    chunk: NotRequired[FullRecordView]  # It also has the fields of its kind, such as `source` or `importance`.
+    chunk: NotRequired[FullRecordView]  # This also holds the fields of the record's kind, such as `importance`.
 
 
 def record_details(context: Context, record: Record, visibility: Visibility) -> Items[RecordDetails]:
-    """Return a record in full or, if it is hidden, only the reason."""
+    """Return a record in full or, if the record is hidden, only the reason why it is hidden."""
     now = now_ms()
-    status, tier = record.status_at(now), record.fields.get("tier", "long_term")
+    status, lifecycle_tier = record.status_at(now), record.fields.get("tier", "long_term")
     if reason := visibility.reason_hidden(record, now):
-        return single_result({"found": True, "status": status, "tier": tier, "hidden": True, "hidden_reason": reason})
+        return single_result(
+            {"found": True, "status": status, "tier": lifecycle_tier, "hidden": True, "hidden_reason": reason}
+        )
     trust = Trust(context.store, context.tenant)
     fields: Any = _fields_to_show(record) | verdict_fields(trust, record)
     lifecycle = {
         "status": status,
-        "tier": tier,
+        "tier": lifecycle_tier,
         "expires_at_ms": record.expires_ms,
         "review_after_ms": record.review_ms,
     }
@@ -74,9 +76,9 @@ def record_details(context: Context, record: Record, visibility: Visibility) -> 
 
 
 def _fields_to_show(record: Record) -> dict[str, Any]:
-    """Return a record's own fields without the long ones, since only its text can be paged."""
+    """Return the short entries of `record.fields`. Long entries are left out, because only the text can be paged."""
     if record.kind in (ARTIFACT, TRAIL, SESSION):
-        # The text of these kinds already says what their other fields hold.
+        # The text of such a record repeats its fields, so only the references to other records are shown.
         return {name: value for name, value in record.fields.items() if name.endswith("_id") or name == "superseded_by"}
     return {name: value for name, value in record.fields.items() if name != "nodes"}
 

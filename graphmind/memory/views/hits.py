@@ -15,11 +15,11 @@ from graphmind.render.budget import as_json, tokens_in
 
 # A hit shows this many characters of its text: a whole passage by default, or a few lines in a compact search.
 WIDTH, COMPACT_WIDTH = 1200, 300
-# When the budget cuts texts below this width, hits also lose the fields that only explain them.
+# When the token budget cuts texts to fewer characters than this, the hits also lose their `EXPLANATORY_FIELDS`.
 LEAN_WIDTH = 150
 EXPLANATORY_FIELDS = ("verification_hint", "grounding_refs")
 
-# `total`, `truncated` and `budget_info` itself add about this many tokens to a result.
+# The keys `total`, `truncated` and `budget_info` are added after a result is measured, and take about this many tokens.
 _OVERHEAD_TOKENS = 50
 
 
@@ -42,7 +42,7 @@ class BudgetInfo(TypedDict):
 
 
 def hit_view(context: Context, trust: Trust, ranked: RankedRecord, width: int) -> Hit:
-    """Return a hit with `width` characters of its text. A longer text is shown from where it matches."""
+    """Return a hit with `width` characters of its text. The excerpt of a longer text starts at the match."""
     record = ranked.record
     start = ranked.start if len(record.text) > width else 0
     view = record_view(context, record, record.text[start : start + width])
@@ -58,15 +58,20 @@ def hit_view(context: Context, trust: Trust, ranked: RankedRecord, width: int) -
 
 
 def budget_info(
-    result: Mapping[str, Any], requested: int | None, omitted: list[str], dropped: int, duplicates: int
+    result: Mapping[str, Any],
+    requested_budget: int | None,
+    omitted_fields: list[str],
+    dropped_count: int,
+    duplicate_count: int,
 ) -> BudgetInfo:
+    """Report a result's size in tokens, and the fields, hits and duplicates that were left out of it."""
     info: BudgetInfo = {
         "estimated_output_tokens": tokens_in(as_json(result)) + _OVERHEAD_TOKENS,
-        "truncated": bool(dropped) or any(hit.get("clipped") for hit in result["results"]),
-        "omitted_fields": omitted,
-        "dropped_result_count": dropped,
-        "duplicate_drop_count": duplicates,
+        "truncated": bool(dropped_count) or any(hit.get("clipped") for hit in result["results"]),
+        "omitted_fields": omitted_fields,
+        "dropped_result_count": dropped_count,
+        "duplicate_drop_count": duplicate_count,
     }
-    if requested:
-        info["requested_budget"] = requested
+    if requested_budget:
+        info["requested_budget"] = requested_budget
     return info

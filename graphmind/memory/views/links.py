@@ -19,7 +19,7 @@ class StepView(TypedDict):
     text: str
     depth: int
     direction: str
-    via: str
+    via: str  # This names the record from which the step was taken.
     type: str
     note: str
 

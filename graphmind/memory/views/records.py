@@ -1,4 +1,7 @@
-"""Builds the view of a record and its anchors that answers contain, and renders it as lines of text."""
+"""Builds the view of a record that answers contain, and renders it as lines of text.
+
+The view includes the record's anchors, which tie the record to places in the code.
+"""
 
 from __future__ import annotations
 
@@ -18,6 +21,7 @@ from graphmind.render.untrusted import one_line
 _MAX_VISITS_SHOWN = 3
 # A listing shows this many characters of each text, which is enough to recognise a record.
 _LIST_WIDTH = 300
+# A text that is cut to this width stays whole.
 UNLIMITED_WIDTH = 10**9
 
 
@@ -44,7 +48,7 @@ class RecordView(TypedDict):
     verified_by: NotRequired[list[str]]
     disputed_by: NotRequired[list[str]]
     superseded_by: NotRequired[str]
-    clipped: NotRequired[bool]  # The text was cut, and `memory.get` returns all of it.
+    clipped: NotRequired[bool]  # The text was cut. `memory.get` returns the whole text.
 
 
 class RecordList(Paged):
@@ -78,6 +82,7 @@ def anchor_views(context: Context, record: Record) -> list[AnchorView]:
 
 
 def write_result(context: Context, record: Record) -> WriteResult:
+    """Return the answer of an operation that has written a record."""
     return {"chunk_id": record.id, "status": record.status, "anchors": anchor_views(context, record)}
 
 
@@ -119,13 +124,16 @@ def anchor_text(view: AnchorView) -> str:
 
 
 def short_id(record_id: str) -> str:
-    """Return the end of a generated id. Any other id is returned whole, because its end does not identify it."""
+    """Return the last characters of a generated id. Any other id is returned whole, since its end may not be unique."""
     is_uuid7 = len(record_id) == 36 and record_id[13:15] == "-7"
     return record_id[-SHORT_ID:] if is_uuid7 else one_line(record_id)
 
 
 def trust_labels(view: Mapping[str, Any]) -> list[str]:
-    """Return what a reader must know before relying on a record: its verdicts, its successor and its code's state."""
+    """Return the labels that help a reader to judge a record.
+
+    They say who verified or disputed the record, which record replaced it, and whether its code has changed.
+    """
     labels = []
     for verdict in ("verified", "disputed"):
         if agents := view.get(f"{verdict}_by"):

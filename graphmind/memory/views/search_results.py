@@ -25,7 +25,8 @@ from graphmind.memory.views.records import UNLIMITED_WIDTH, record_lines, record
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
 from graphmind.render.results import shrinkable_items
 
-# A hit is shown with at most this many other chunks of the same event, so that they do not crowd out other hits.
+# A hit's siblings are the other chunks (plain notes) that have the same `event:` tag. At most this many are shown, so
+# that they do not crowd out other hits.
 _MAX_EVENT_SIBLINGS = 4
 
 
@@ -38,13 +39,13 @@ class SearchResults(Paged):
 class HitOptions(NamedTuple):
     """Says how much of each hit to show."""
 
-    whole: bool
-    compact: bool
+    whole: bool  # Texts are not cut.
+    compact: bool  # Texts are cut short, and duplicate hits are dropped.
     token_budget: int | None
     include_text: bool
     include_artifact: bool
     include_event_siblings: bool
-    visibility: Visibility  # It applies to the siblings, since the hits have been filtered already.
+    visibility: Visibility  # This filters only the siblings, because the hits have been filtered already.
 
 
 def search_results(

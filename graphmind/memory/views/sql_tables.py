@@ -1,4 +1,7 @@
-"""Presents one tenant's memory as tables for `sql`. They are built for each query, so anchors are never stale."""
+"""Presents one tenant's memory as tables for the `sql` command.
+
+The tables are built anew for each query, so the `anchors` table shows where each record's code is now.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +40,7 @@ _COLUMNS = {
 def tables_for(
     query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], AnchorLocator]
 ) -> list[ExtraTable]:
-    """Return the memory's tables. One that the query does not name is left empty, and so costs nothing."""
+    """Return the memory's tables. A table that the query does not name is left empty, to save time."""
     tables = []
     for name, columns in _COLUMNS.items():
         rows = _rows(name, tenant, store(), locator) if re.search(rf"(?i)\b{name}\b", query) else iter(())
@@ -72,6 +75,6 @@ def _record_row(record: Record, now: int) -> tuple[Any, ...]:
 
 
 def _anchor_row(record: Record, location: Location) -> tuple[Any, ...]:
-    # The node that stands for a file without definitions has a negative id, and is not in the graph.
+    # A file without definitions gets a placeholder node. Its id is negative, and no table of the graph has that id.
     symbol_id = location.node.id if location.node and location.node.id > 0 else None
     return record.id, location.state, location.path, location.line, location.line_end, location.label, symbol_id

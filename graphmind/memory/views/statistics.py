@@ -17,7 +17,7 @@ from graphmind.render.budget import pluralize
 # The latency of searches is measured over this many of the latest sessions.
 _RECENT_SESSIONS = 10
 # These two limits keep the answers short.
-_MAX_IDS_PER_EXAMPLE = 5
+_MAX_IDS_PER_DUPLICATE_GROUP = 5
 _MAX_AUTHORS = 10
 # The health check warns above these values.
 _MAX_DUPLICATE_SHARE = 0.2
@@ -26,7 +26,10 @@ _MAX_P95_SEARCH_MS = 5000
 
 
 def record_counts(context: Context, project: str | None) -> dict[str, Any]:
-    """Count the records by kind, type and status. The keys about chunks are named as in the memory tool memd."""
+    """Count the records by kind, type and status.
+
+    A chunk is a plain note. The keys that count chunks have the same names as in the memory tool memd.
+    """
     now = now_ms()
     records = notes_in_project(context, project, ARTIFACT, TRAIL, SESSION, STASH)
     chunks = [record for record in records if record.kind == CHUNK]
@@ -48,8 +51,12 @@ def record_counts(context: Context, project: str | None) -> dict[str, Any]:
     }
 
 
-def write_metrics(context: Context, project: str | None, *, recent: bool, tiers: bool) -> dict[str, Any]:
-    """Count the audit log's entries by action and author, and optionally the recent ones and the chunks' tiers."""
+def count_changes(context: Context, project: str | None, *, recent: bool, tiers: bool) -> dict[str, Any]:
+    """Count the changes in the audit log by action and by author.
+
+    `recent` adds the counts of the last day and week. `tiers` adds the number of chunks (plain notes) in each lifecycle
+    tier, such as `long_term`.
+    """
     entries, total = context.store.audit(context.tenant)
     metrics: dict[str, Any] = {"changes": total}
     if recent:
@@ -66,7 +73,10 @@ def write_metrics(context: Context, project: str | None, *, recent: bool, tiers:
 
 
 def health_report(context: Context, project: str | None, *, example_limit: int | None, recent: bool) -> dict[str, Any]:
-    """Measure duplicates, sizes, anchors, vectors and latency. `example_limit` groups of duplicates are named."""
+    """Measure duplicates, sizes, anchors, vectors and latency.
+
+    The report names up to `example_limit` groups of duplicates. `recent` adds the number of notes from the last day.
+    """
     now = now_ms()
     notes = notes_in_project(context, project)
     current = [note for note in notes if note.is_current(now) and note.kind != DOCUMENT]
@@ -78,7 +88,7 @@ def health_report(context: Context, project: str | None, *, example_limit: int |
     duplicate_share = sum(len(ids) - 1 for ids in groups) / max(len(current), 1)
     duplicates: dict[str, Any] = {"groups": len(groups), "share": round(duplicate_share, 3)}
     if example_limit is not None:
-        duplicates["examples"] = [ids[:_MAX_IDS_PER_EXAMPLE] for ids in groups[:example_limit]]
+        duplicates["examples"] = [ids[:_MAX_IDS_PER_DUPLICATE_GROUP] for ids in groups[:example_limit]]
 
     report: dict[str, Any] = {
         "scope": {"tenant_id": context.tenant, "project_id": project},
@@ -112,7 +122,7 @@ def _warnings(report: dict[str, Any], duplicate_share: float, proposals: int) ->
     if pending > MAX_EMBEDDED_PER_SEARCH and ModelSettings.from_environment().provider != "off":
         warnings.append(f"{pending:,} passages have no vector: see `graphmind index --embed`")
     if report["payload"]["p95_bytes"] > _MAX_P95_BYTES:
-        warnings.append(f"over one note in twenty is longer than {_MAX_P95_BYTES:,} bytes; `memory ingest` suits those")
+        warnings.append(f"over one note in twenty is longer than {_MAX_P95_BYTES:,} bytes: see `memory ingest`")
     if report["latency"]["p95_ms"] > _MAX_P95_SEARCH_MS:
         warnings.append(
             f"over one search in twenty took more than {_MAX_P95_SEARCH_MS // 1000} s: see `graphmind warm`"
@@ -125,7 +135,7 @@ def _warnings(report: dict[str, Any], duplicate_share: float, proposals: int) ->
 
 
 def _vector_coverage(context: Context, records: list[Record]) -> dict[str, Any]:
-    """Count the passages that have a vector. The index of words needs no count, since it never lags a write."""
+    """Count the passages that have a vector. The keyword index needs no such count, as it is always complete."""
     from graphmind.memory.maintenance.disk_space import count_embedded, memory_vectors
     from graphmind.memory.search.index import vector_keys
 

@@ -1,6 +1,7 @@
-"""Builds the views of a task, a digest and a library's entry, as results and as text.
+"""Builds the views of a task, a digest and a library entry, and renders them as text.
 
-A digest is a computed summary of tasks' steps. A library is a list drawn from all tasks, such as their failures.
+An artifact records one step of a task. A digest is a summary that is computed from artifacts. A library lists one kind
+of finding from all tasks, such as their failures.
 """
 
 from __future__ import annotations
@@ -20,9 +21,9 @@ from graphmind.memory.views.trust import TrustView, trust_view, verdict_fields
 from graphmind.render.budget import Paged
 from graphmind.render.untrusted import one_line
 
-# A digest names only this many of its sources, since each reference costs dozens of tokens.
+# A digest names only this many of its sources, because each reference costs dozens of tokens.
 _MAX_GROUNDING_REFS = 2
-# A width or a count of this size cuts nothing.
+# Pass this as a width or a count to have nothing cut.
 UNLIMITED = 10**9
 
 
@@ -58,10 +59,12 @@ def task_line(view: TaskView) -> str:
 
 
 class DigestResult(Paged, TrustView):
-    artifact: ArtifactView  # This is the digest without its lines, which `artifact.get` has.
+    artifact: ArtifactView  # This is only the digest's summary. `artifact.get` returns the full digest.
 
 
 class EntryView(TypedDict):
+    """Describes one entry of a library."""
+
     artifact_id: NotRequired[str]
     task_id: NotRequired[str]
     chunk_id: NotRequired[str]  # A note or a fact has this instead of the two ids above.
@@ -89,7 +92,7 @@ def entry_view(context: Context, trust: Trust, record: Record, summary: str, wid
         if record.kind == ARTIFACT
         else {"chunk_id": record.id}
     )
-    item = {
+    entry = {
         **ids,
         "project_id": record.project or None,
         "summary": one_line(summary, width),
@@ -98,14 +101,20 @@ def entry_view(context: Context, trust: Trust, record: Record, summary: str, wid
         **details,
         **verdict_fields(trust, record),
     }
-    return cast(EntryView, item | {"anchors": anchor_views(context, record)} if record.anchors else item)
+    if record.anchors:
+        entry["anchors"] = anchor_views(context, record)
+    return cast(EntryView, entry)
 
 
-def entry_line(item: Mapping[str, Any]) -> str:
-    labels = [f"[{short_id(item.get('artifact_id') or item['chunk_id'])}]", item.get("category", "")]
-    if item.get("support_count", 1) > 1:
-        labels.append(f"x{item['support_count']}")
-    if item.get("explicit") is False:
+def entry_line(entry: Mapping[str, Any]) -> str:
+    """Render a library entry as one line.
+
+    "x3" means that three records support the entry. "implied" marks a decision that was not recorded as a decision.
+    """
+    labels = [f"[{short_id(entry.get('artifact_id') or entry['chunk_id'])}]", entry.get("category", "")]
+    if entry.get("support_count", 1) > 1:
+        labels.append(f"x{entry['support_count']}")
+    if entry.get("explicit") is False:
         labels.append("implied")
-    labels += [ago(item["timestamp_created"], now_ms()), *trust_labels(item)]
-    return " ".join(f"{' '.join(labels)}: {item['summary']}".split())
+    labels += [ago(entry["timestamp_created"], now_ms()), *trust_labels(entry)]
+    return " ".join(f"{' '.join(labels)}: {entry['summary']}".split())

@@ -22,7 +22,9 @@ from graphmind.render.untrusted import one_line
 
 # A claim lists at most this many symbols, since the trail lists them all anyway.
 _MAX_SYMBOLS = 10
-# When not everything fits, these sections get this much of the budget, relative to 1 for the others.
+# A claim has this confidence unless its author gives another, so the text does not print it.
+_DEFAULT_CONFIDENCE = 0.5
+# When a trail does not fit the token budget, its sections share the budget by these weights. Other sections weigh 1.
 _BUDGET_SHARES = {"changed": 3, "conclusions": 3, "unchanged": 0.5}
 
 
@@ -65,14 +67,15 @@ def trail_view(located: LocatedTrail) -> TrailView:
 
 def trail_title(view: TrailView) -> str:
     changed = f"{view['changed_count']} changed or gone" if view["changed_count"] else "none changed"
-    marks = [f"[{view['trail_id'][-SHORT_ID:]}]", view["label"], *(f"#{tag}" for tag in view["tags"])]
+    labels = [f"[{view['trail_id'][-SHORT_ID:]}]", view["label"], *(f"#{tag}" for tag in view["tags"])]
     details = (
         f"{view['status']}, {local_time(view['created_at_ms'])}; {pluralize(view['node_count'], 'symbol')}, {changed}"
     )
-    return one_line(f"{' '.join(marks)} ({details})", 600)
+    return one_line(f"{' '.join(labels)} ({details})", 600)
 
 
 def conflict_text(conflict: dict[str, Any]) -> str:
+    """Render two conflicting hypotheses, and say which has the higher confidence, if either does."""
     verdict = "unresolved"
     if conflict["winner"]:
         side = "first" if conflict["winner"] == conflict["hypothesis_a"] else "second"
@@ -87,8 +90,8 @@ class SymbolView(AnchorView):
 class ClaimView(TypedDict):
     statement: str
     confidence: float
-    rests_on: list[str]  # This is empty if the claim names no symbol, and so may rest on any.
-    in_doubt: bool
+    rests_on: list[str]  # These are the symbols that the claim cites. If it cites none, any symbol may affect it.
+    in_doubt: bool  # Code that the claim depends on has changed or gone.
     changed: list[str]  # These are the claim's symbols that have changed or gone.
 
 
@@ -121,7 +124,7 @@ def claim_view(located: LocatedTrail, claim: Claim, width: int) -> ClaimView:
 
 
 def claim_views(located: LocatedTrail, claims: Sequence[Claim], width: int) -> list[ClaimView]:
-    """Return the views of some claims, with those in doubt first."""
+    """Return the views of some claims. Claims whose code has changed come first."""
     return sorted((claim_view(located, claim, width) for claim in claims), key=lambda view: not view["in_doubt"])
 
 
@@ -139,17 +142,17 @@ def resume_trail(located: LocatedTrail, width: int) -> Items[ResumedTrail]:
         "open_questions": [one_line(question, width) for question in trail.open_questions],
         "unchanged": [symbol for symbol in symbols if symbol["state"] not in (CHANGED, GONE)],
     }
-    head = {"trail": trail_view(located), "stale": bool(sections["changed"])}
+    summary_fields = {"trail": trail_view(located), "stale": bool(sections["changed"])}
     counts = {name: len(items) for name, items in sections.items()}
 
     def build(shown: dict[str, list[Any]]) -> Any:
-        return {**head, **shown, "counts": counts}
+        return {**summary_fields, **shown, "counts": counts}
 
     return in_sections(sections, build, _BUDGET_SHARES, exit_code=0)
 
 
 def _symbol_views(located: LocatedTrail, width: int) -> list[SymbolView]:
-    """Return a trail's symbols: those that a claim cites first, then by relevance, then the latest visited."""
+    """Return a trail's symbols, with the cited ones first. Ties go to the more relevant, then to the later visit."""
     record, trail, locations = located
     cited = {index for claim in (*trail.conclusions, *trail.hypotheses) for index in trail.rests_on(claim)}
     order = sorted(
@@ -172,20 +175,20 @@ def doubt_text(view: ClaimView) -> str:
 
 
 def resumed_text(result: ResumedTrail) -> list[str]:
-    def symbol(view: SymbolView) -> str:
+    def symbol_text(view: SymbolView) -> str:
         return f"{anchor_text(view)}: {view['annotation']}" if "annotation" in view else anchor_text(view)
 
-    def claim(view: ClaimView) -> str:
-        confidence = "" if view["confidence"] == 0.5 else f" [{view['confidence']:g}]"
+    def claim_text(view: ClaimView) -> str:
+        confidence = "" if view["confidence"] == _DEFAULT_CONFIDENCE else f" [{view['confidence']:g}]"
         return view["statement"] + confidence + doubt_text(view)
 
     parts = {
-        "changed": ("Changed since", list(map(symbol, result["changed"]))),
-        "conclusions": ("Conclusions", list(map(claim, result["conclusions"]))),
-        "hypotheses": ("Hypotheses", list(map(claim, result["hypotheses"]))),
+        "changed": ("Changed since", list(map(symbol_text, result["changed"]))),
+        "conclusions": ("Conclusions", list(map(claim_text, result["conclusions"]))),
+        "hypotheses": ("Hypotheses", list(map(claim_text, result["hypotheses"]))),
         "conflicts": ("Conflicts", list(map(conflict_text, result["conflicts"]))),
         "open_questions": ("Open questions", result["open_questions"]),
-        "unchanged": ("Also visited", list(map(symbol, result["unchanged"]))),
+        "unchanged": ("Also visited", list(map(symbol_text, result["unchanged"]))),
     }
     lines = [trail_title(result["trail"])]
     if result["trail"]["summary"]:

@@ -21,6 +21,8 @@ class VerificationHint(TypedDict):
 
 
 class GroundingRef(TypedDict):
+    """Refers to an artifact (a recorded step of a task) that a record is based on."""
+
     artifact_id: str
     task_id: str
     thread_id: str
@@ -29,8 +31,8 @@ class GroundingRef(TypedDict):
 
 
 class TrustView(TypedDict):
-    trust_tier: str
-    promotion_state: str
+    trust_tier: str  # This is a level of trust from `memory/tasks/trust.py`, such as `verified_record`.
+    promotion_state: str  # This is the same level in one word: raw, summarized, canonical or verified.
     verification_hint: NotRequired[VerificationHint]
     grounding_refs: NotRequired[list[GroundingRef]]
 
@@ -63,7 +65,8 @@ def _reason_to_verify(trust: Trust, record: Record, tier: str, anchors: Sequence
         return ""
     if record.kind == ARTIFACT and record.type == VERIFICATION:
         return trust.objection(record) or "it does not verify its claim"
-    return {CANDIDATE: "no artifact backs it", HINT: "a summary: read its sources"}.get(tier, "not yet verified")
+    reason_by_tier = {CANDIDATE: "no artifact backs it", HINT: "a summary: read its sources"}
+    return reason_by_tier.get(tier, "not yet verified")
 
 
 def _grounding_ref(trust: Trust, artifact: Record) -> GroundingRef:
@@ -79,7 +82,7 @@ def _grounding_ref(trust: Trust, artifact: Record) -> GroundingRef:
 def verdict_fields(trust: Trust, record: Record) -> dict[str, list[str]]:
     """Return the agents who verified or disputed a record, as `verified_by` and `disputed_by`."""
     fields = {}
-    for name, replies in zip(("verified_by", "disputed_by"), trust.verdicts(record), strict=True):
-        if replies:
-            fields[name] = [reply.fields["agent_id"] for reply in replies[:_MAX_AGENTS_NAMED]]
+    for name, verifications in zip(("verified_by", "disputed_by"), trust.verdicts(record), strict=True):
+        if verifications:
+            fields[name] = [verification.fields["agent_id"] for verification in verifications[:_MAX_AGENTS_NAMED]]
     return fields

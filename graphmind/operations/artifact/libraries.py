@@ -29,12 +29,14 @@ def _library_text(result: LibraryResult) -> list[str]:
     return list(map(entry_line, result["results"])) if result["total"] else ["none"]
 
 
-def _find(context: Context, request: FindInLibrary, role: str) -> Items[LibraryResult]:
+def _find(context: Context, request: FindInLibrary, library_name: str) -> Items[LibraryResult]:
     project_digests = digests.Digests(context.store, context.tenant, request.project_id)
     entries, match_count = sort_by_relevance(
-        project_digests.entries(role), lambda entry: f"{entry.summary} {entry.record.text}", request.query
+        project_digests.entries(library_name), lambda entry: f"{entry.summary} {entry.record.text}", request.query
     )
-    entries, digest = entries[: None if request.all else request.k], project_digests.library(role)
+    if not request.all:
+        entries = entries[: request.k]
+    digest = project_digests.library(library_name)
 
     def build(start: int, stop: int, width: int) -> LibraryResult:
         items = [
@@ -67,7 +69,7 @@ def find_failures(context: Context, request: FindInLibrary) -> Items[LibraryResu
     text=_library_text,
 )
 def find_decisions(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
-    """List the decisions, the newest first. Those that finishes, reviews and verifications imply come last."""
+    """List the decisions, the newest first. Decisions only implied by a finish, review or verification come last."""
     return _find(context, request, digests.DECISIONS)
 
 
@@ -75,7 +77,7 @@ def find_decisions(context: Context, request: FindInLibrary) -> Items[LibraryRes
     "artifact.find_evidence", FindInLibrary, command="artifact find-evidence", positional=("query",), text=_library_text
 )
 def find_evidence(context: Context, request: FindInLibrary) -> Items[LibraryResult]:
-    """List the evidence and the steps that say how they were checked, the newest first."""
+    """List the recorded evidence, and the steps that say how their work was checked, the newest first."""
     return _find(context, request, digests.EVIDENCE)
 
 

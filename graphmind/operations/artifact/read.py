@@ -68,7 +68,7 @@ def get(context: Context, request: GetArtifact) -> Items[dict[str, Any]]:
 
 class ListThread(Request):
     artifact_id: Annotated[str, about_name("Any artifact of the thread.")] | None = None
-    thread_id: Annotated[str, about_name("The thread's own id. A task's steps are a thread.")] | None = None
+    thread_id: Annotated[str, about_name("The thread's id. The steps of a task form a thread.")] | None = None
 
 
 class Thread(Paged):
@@ -122,16 +122,17 @@ class Search(VisibilityRequest):
     task_id: TaskId | None = None
     artifact_kind: Annotated[str, about_name("Only this kind, such as decision.", "--kind")] | None = None
     filters: Annotated[Filters, about(f"Exact values of: {', '.join(Filters.__struct_fields__)}.")] | None = None
-    mode: Annotated[Mode, about("As for memory.search.", rare=True)] = "generic"
+    mode: Annotated[Mode, about("The search mode, as in memory.search.", rare=True)] = "generic"
     compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
     token_budget: (
         Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)] | None
     ) = None
-    include_artifact: Annotated[bool, about("Attach each artifact's fields.", rare=True)] = True
-    include_matched_text: Annotated[bool, about("Attach the text that matched.", rare=True)] = True
+    include_artifact: Annotated[bool, about("Include each artifact's fields.", rare=True)] = True
+    include_matched_text: Annotated[bool, about("Include the text that matched.", rare=True)] = True
 
 
 def _search(context: Context, request: Search, id_key: str, text_key: str) -> Items[ArtifactHits]:
+    """Search the artifacts. `id_key` and `text_key` name the keys under which a hit holds its id and its text."""
     filters = msgspec.to_builtins(request.filters or Filters())
     for name in ("task_id", "artifact_kind", "project_id"):
         if value := getattr(request, name):

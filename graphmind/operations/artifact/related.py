@@ -19,17 +19,17 @@ from graphmind.render.results import single_result
 
 
 class FindRelated(WriteRequest):
-    claim: Annotated[str, about("A statement.", max_length=10_000)]
+    claim: Annotated[str, about("The statement to check.", max_length=10_000)]
     task_id: TaskId | None = None
     thread_id: Annotated[str, about_name("Only this thread.", rare=True)] | None = None
     candidate_artifact_ids: Annotated[list[str], about_list("Only these artifacts.")] = field(default_factory=list)
     k: MaxResults = 8
-    include_digests: Annotated[bool, about("Consult the project's brief too, which covers its notes.")] = False
-    create_artifact: Annotated[bool, about("Record the outcome. The record verifies nothing.")] = False
-    record_task_id: Annotated[str, about_name("The task to record it in.", rare=True)] | None = None
+    include_digests: Annotated[bool, about("Also consult the project's summary, which covers its notes.")] = False
+    create_artifact: Annotated[bool, about("Store the outcome as an artifact. That verifies nothing.")] = False
+    record_task_id: Annotated[str, about_name("The task to store that artifact in.", rare=True)] | None = None
 
 
-def grounding_text(result: dict[str, Any]) -> list[str]:
+def _claim_check_text(result: dict[str, Any]) -> list[str]:
     lines = [f"{result['grounding_status']}, confidence {result['confidence']}"]
     lines += [f"for {entry_line(entry)}" for entry in result["supporting_artifacts"]]
     lines += [f"against {entry_line(entry)}" for entry in result["conflicting_artifacts"]]
@@ -46,10 +46,10 @@ def grounding_text(result: dict[str, Any]) -> list[str]:
     alias="artifact.verify",
     command="artifact find-related",
     positional=("claim",),
-    text=grounding_text,
+    text=_claim_check_text,
     # As in memd, this result's `notes` are remarks on the answer. The usual text format would mistake them for notes
     # from the memory, so it is replaced.
-    formats=dict.fromkeys(("text", "llm"), lambda result: printable("\n".join(grounding_text(result)))),
+    formats=dict.fromkeys(("text", "llm"), lambda result: printable("\n".join(_claim_check_text(result)))),
     writes=True,
 )
 def find_related(context: Context, request: FindRelated) -> Items[dict[str, Any]]:
@@ -68,4 +68,4 @@ def find_related(context: Context, request: FindRelated) -> Items[dict[str, Any]
     if request.create_artifact:
         options = StepOptions(request.author, request.project_id, explicit_only=True)
         result["artifact_id"] = check.record(result, options, request.record_task_id or request.task_id).id
-    return single_result(result, int(check.status == UNGROUNDED))
+    return single_result(result, exit_code=1 if check.status == UNGROUNDED else 0)

@@ -42,8 +42,10 @@ Kind = Literal[
 class WriteArtifact(StepRequest, kw_only=True):
     """Holds the arguments of `artifact.create`. The other four operations are presets of it with the kind fixed."""
 
-    artifact_kind: Annotated[Kind, about("Its kind. A digest cannot be written.", rare=True)] | None = None
-    reply_to_artifact_id: Annotated[str, about_name("The artifact that it is about.", "--reply-to")] | None = None
+    artifact_kind: Annotated[Kind, about("The artifact's kind. A digest cannot be written.", rare=True)] | None = None
+    reply_to_artifact_id: Annotated[str, about_name("The artifact that this one replies to.", "--reply-to")] | None = (
+        None
+    )
     summary: arguments.Summary | None = None
     task_id: TaskId | None = None
     why_chosen: arguments.Why | None = None
@@ -55,17 +57,16 @@ class WriteArtifact(StepRequest, kw_only=True):
     validation: arguments.Validation = field(default_factory=list)
     confidence: arguments.Confidence | None = None
 
-    artifact_role: Annotated[str, about_name("Any word for the part that it plays.", rare=True)] | None = None
-    thread_id: Annotated[str, about_name("By default, that of what it replies to, or its task.", rare=True)] | None = (
-        None
-    )
-    relation_kind: Annotated[str, about_name("Any word for how it bears on what it replies to.", rare=True)] | None = (
-        None
-    )
+    artifact_role: Annotated[str, about_name("Any word for the artifact's role.", rare=True)] | None = None
+    thread_id: (
+        Annotated[str, about_name("By default, the thread of the artifact replied to, or else of the task.", rare=True)]
+        | None
+    ) = None
+    relation_kind: (
+        Annotated[str, about_name("Any word for the relation to the artifact replied to.", rare=True)] | None
+    ) = None
     challenge_id: Annotated[str, about_name("Any id, to search by.", rare=True)] | None = None
-    related_artifact_ids: Annotated[list[str], about_list("Other artifacts that bear on it.")] = field(
-        default_factory=list
-    )
+    related_artifact_ids: Annotated[list[str], about_list("Other related artifacts.")] = field(default_factory=list)
     contributors: Annotated[list[Any], about_list("Who else took part, as JSON.")] = field(default_factory=list)
     verification_status: Annotated[str, about_name("Any word. It has no effect on trust.", rare=True)] | None = None
     approval_state: Annotated[str, about_name("Any word. It has no effect on trust.", rare=True)] | None = None
@@ -108,7 +109,7 @@ def _write(context: Context, request: WriteArtifact, kind: str, *, may_create_ta
     return append_step(context, request, kind, fields, may_create_task=may_create_task)
 
 
-_REPLY = ("reply_to_artifact_id", "summary")
+_REPLY_POSITIONALS = ("reply_to_artifact_id", "summary")
 
 
 @operation(
@@ -120,21 +121,33 @@ _REPLY = ("reply_to_artifact_id", "summary")
     writes=True,
 )
 def decision(context: Context, request: WriteArtifact) -> Items[StepResult]:
-    """Record what was chosen and why. It follows its code, and says when that has changed."""
+    """Record what was chosen and why. The decision is tied to its code, and says when that code has changed."""
     return single_result(_write(context, request, tasks.DECISION))
 
 
-@operation("artifact.review", WriteArtifact, command="artifact review", positional=_REPLY, text=step_text, writes=True)
+@operation(
+    "artifact.review",
+    WriteArtifact,
+    command="artifact review",
+    positional=_REPLY_POSITIONALS,
+    text=step_text,
+    writes=True,
+)
 def review(context: Context, request: WriteArtifact) -> Items[StepResult]:
-    """Review an artifact, or ask for a review. It verifies nothing."""
+    """Review an artifact, or ask for a review. A review does not count as a verification."""
     return single_result(_write(context, request, tasks.REVIEW))
 
 
 @operation(
-    "artifact.revision", WriteArtifact, command="artifact revision", positional=_REPLY, text=step_text, writes=True
+    "artifact.revision",
+    WriteArtifact,
+    command="artifact revision",
+    positional=_REPLY_POSITIONALS,
+    text=step_text,
+    writes=True,
 )
 def revision(context: Context, request: WriteArtifact) -> Items[StepResult]:
-    """Supersede an artifact. The old one stays in its task, and names this one."""
+    """Supersede an artifact. The old artifact stays in its task, and points to the revision."""
     return single_result(_write(context, request, tasks.REVISION))
 
 
@@ -142,12 +155,12 @@ def revision(context: Context, request: WriteArtifact) -> Items[StepResult]:
     "artifact.verification",
     WriteArtifact,
     command="artifact verification",
-    positional=_REPLY,
+    positional=_REPLY_POSITIONALS,
     text=step_text,
     writes=True,
 )
 def verification(context: Context, request: WriteArtifact) -> Items[StepResult]:
-    """Confirm or dispute a claim. This counts only if the agent_id differs from the claim's."""
+    """Confirm or dispute a claim. This counts only if your agent_id differs from that of the claim's author."""
     return single_result(_write(context, request, tasks.VERIFICATION))
 
 

@@ -63,7 +63,7 @@ def _positions(result: Impact) -> list[Position]:
 def impact(context: Context, request: FindImpact) -> Items[Impact]:
     """Show what a change to symbols, files or a git diff reaches: callers, importers, tests and notes.
 
-    Certain and possible reach are kept apart, the nearest first.
+    Certain results are listed apart from possible ones, each with the nearest first.
     """
     from graphmind.impact.report import ImpactOptions, answer_impact
     from graphmind.impact.subject import Subject

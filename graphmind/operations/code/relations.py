@@ -6,7 +6,7 @@ from typing import Annotated
 
 from graphmind.memory.context import Context
 from graphmind.navigate.callees import Callees, callees_text, list_callees
-from graphmind.navigate.imports import Imports, imports_text, list_imports_in, list_imports_of
+from graphmind.navigate.imports import Imports, imports_text, list_file_imports, list_importers
 from graphmind.navigate.lookup import Lookup, definition_positions, look_up, or_not_found
 from graphmind.navigate.relatives import Relative, find_relatives, relatives_text
 from graphmind.operations.code.arguments import Name
@@ -58,8 +58,8 @@ def _import_positions(result: Imports) -> list[Position]:
 def find_imports(context: Context, request: FindImports) -> Items[Imports]:
     """List the files that import a module."""
     if request.outgoing:
-        return list_imports_in(context.graph, request.module, context.path)
-    return list_imports_of(context.graph, request.module.strip(), context.path)
+        return list_file_imports(context.graph, request.module, context.path)
+    return list_importers(context.graph, request.module.strip(), context.path)
 
 
 class Implementations(Lookup):

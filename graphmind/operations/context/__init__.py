@@ -1,1 +1,1 @@
-"""Declares the `context.*` operations."""
+"""Declares the `context.*` operations, which tell an agent what to know before it starts work."""

@@ -15,13 +15,12 @@ from graphmind.memory.briefing.agent_context import (
 from graphmind.memory.context import Context
 from graphmind.memory.search.ranking import Mode
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.render.budget import (
-    Items,
-    as_text,
-)
+from graphmind.render.budget import Items, as_text
 from graphmind.render.results import single_result
 
-Output = Annotated[str, about("Write to this file. graphmind replaces only its own.", "-o", max_length=4096)]
+Output = Annotated[
+    str, about("Write to this file. Only a file that graphmind wrote is replaced.", "-o", max_length=4096)
+]
 
 
 class AgentContext(Request):
@@ -29,12 +28,14 @@ class AgentContext(Request):
         list[str], about("A question. Give several, to merge their answers.", "--queries", min_length=1, max_length=50)
     ]
     k: Annotated[int, about("At most this many records for each question.", ge=1, le=100)] = 2
-    token_budget: Annotated[int, about("For each question. max_tokens bounds the whole.", ge=1, le=MAX_COUNT)] = 700
-    mode: Annotated[Mode, about("As for memory.search.", rare=True)] = "generic"
+    token_budget: Annotated[
+        int, about("Tokens for each question. max_tokens limits the total.", ge=1, le=MAX_COUNT)
+    ] = 700
+    mode: Annotated[Mode, about("The search mode, as in memory.search.", rare=True)] = "generic"
     output: Output | None = None
-    log_dir: Annotated[str, about(f"Append what was asked and given to {LOG_NAME} here.", max_length=4096)] | None = (
-        None
-    )
+    log_dir: (
+        Annotated[str, about(f"Log the questions and answers to {LOG_NAME} in this folder.", max_length=4096)] | None
+    ) = None
 
 
 @operation(
@@ -48,7 +49,7 @@ class AgentContext(Request):
 def agent_context(context: Context, request: AgentContext) -> Items[AgentContextResult]:
     """Find the best records for some questions, within a budget.
 
-    They are printed as Markdown, or written to a file, as JSON if its name ends in `.json`.
+    The records are printed or written to a file, as Markdown. A file whose name ends in `.json` gets JSON instead.
     """
     queries = list(dict.fromkeys(query.strip() for query in request.query if query.strip()))
     if not queries:
@@ -58,5 +59,5 @@ def agent_context(context: Context, request: AgentContext) -> Items[AgentContext
         queries=queries, project=request.project_id, mode=request.mode, limit=request.k, tokens=tokens
     )
     result = answer_questions(context, questions, request.output, request.log_dir)
-    # An empty file is an answer too, and a script should carry on with it.
-    return single_result(result, int(not result["results"] and request.output is None))
+    # Finding nothing gives exit code 1, unless a file was written. A script should carry on even with an empty file.
+    return single_result(result, exit_code=0 if result["results"] or request.output is not None else 1)

@@ -55,7 +55,7 @@ class FindRelevant(Request):
     subsystem_keys: Annotated[list[str], about_list("Only what is about these subsystems.", "--subsystem")] = field(
         default_factory=list
     )
-    include_hot: Annotated[bool, about("Put the newest hot notes first. False leaves them out altogether.")] = True
+    include_hot: Annotated[bool, about("Put the newest notes tagged ctx:tier:hot first. False leaves them out.")] = True
 
 
 @operation(
@@ -74,13 +74,14 @@ def find_relevant_context(context: Context, request: FindRelevant) -> Items[Cont
     notes = relevant_notes(
         context, records, request.task, request.subsystem_keys, limit, include_hot=request.include_hot
     )
-    code = _code_about(context, request.task, notes.paths)[:limit] if notes.wants_code else []
+    code = _find_related_code(context, request.task, notes.paths)[:limit] if notes.wants_code else []
     remark = {"aside": notes.warning} if notes.warning else {}
     return context_result(context, notes.hot + notes.matching, code, width, hot_included=bool(notes.hot), **remark)
 
 
-def _code_about(context: Context, task: str, paths: set[str]) -> list[CodeLocation]:
+def _find_related_code(context: Context, task: str, paths: set[str]) -> list[CodeLocation]:
     """Search the code for a task by meaning, as `seek` does. If `paths` is not empty, only those files are searched."""
+    # Each file gets one range that covers all its lines.
     regions = {path: [range(MAX_COUNT)] for path in paths} or None
     try:
         hits = seek_within(context, Seek(pattern=task, mode="semantic"), regions)

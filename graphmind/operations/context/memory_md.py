@@ -15,23 +15,23 @@ from graphmind.render.results import single_result
 
 class MemoryMd(Request):
     output: Output = "memory.md"
-    project_dir: Annotated[str, about("The folder that a relative output is in.", rare=True, max_length=4096)] = ""
+    project_dir: Annotated[
+        str, about("The folder that a relative output path starts from.", rare=True, max_length=4096)
+    ] = ""
     explain_output: (
-        Annotated[
-            str, about("Write each candidate's score, and why it is shown or not, here as JSON.", max_length=4096)
-        ]
+        Annotated[str, about("A JSON file for each record's score, and why it was chosen or not.", max_length=4096)]
         | None
     ) = None
-    candidate_k: Annotated[int, about("How many candidates to explain.", rare=True, ge=1, le=MAX_COUNT)] = 1000
-    cross_tenant: Annotated[bool, about("Add other tenants' consolidated lessons of priority 8 or more.")] = False
-    project_limit: Annotated[int, about("How many of the project's takeaways.", ge=0, le=1000)] = 10
-    global_limit: Annotated[int, about("How many from the rest of the tenant.", ge=0, le=1000)] = 2
-    cross_tenant_limit: Annotated[int, about("How many from other tenants.", rare=True, ge=0, le=1000)] = 5
+    candidate_k: Annotated[int, about("How many records that file explains.", rare=True, ge=1, le=MAX_COUNT)] = 1000
+    cross_tenant: Annotated[bool, about("Add other tenants' consolidated notes of priority 8 or more.")] = False
+    project_limit: Annotated[int, about("How many takeaways from this project.", ge=0, le=1000)] = 10
+    global_limit: Annotated[int, about("How many takeaways from the rest of the tenant.", ge=0, le=1000)] = 2
+    cross_tenant_limit: Annotated[int, about("How many takeaways from other tenants.", rare=True, ge=0, le=1000)] = 5
 
 
 @operation("context.memory_md", MemoryMd, command="memory-md", text=memory_md_text, writes=True)
 def memory_md(context: Context, request: MemoryMd) -> Items[MemoryMdResult]:
-    """Write the strongest takeaways to memory.md. A file that a person wrote or edited is never replaced."""
+    """Write the records most worth reading to memory.md. A file that a person wrote or edited is never replaced."""
     options = MemoryMdOptions(
         output=os.path.join(request.project_dir, request.output) if request.output.strip() else "",
         explain_output=request.explain_output,

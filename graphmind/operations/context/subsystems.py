@@ -1,4 +1,8 @@
-"""Declares the operations that list the subsystems, their files and the agents who know them."""
+"""Declares the operations that list the subsystems, their files and the agents who know them.
+
+A subsystem is a group of related files. Notes can name one in a `ctx:subsystem:` tag. Without such tags, the subsystems
+are worked out from the code graph.
+"""
 
 from __future__ import annotations
 
@@ -26,7 +30,7 @@ def context_records(context: Context, request: Request) -> list[Record]:
 
 
 class ListSubsystems(Request):
-    prefix: Annotated[str, about_name("Only keys that start so.")] = ""
+    prefix: Annotated[str, about_name("Only subsystems whose key starts with this.")] = ""
     limit: Limit = 50
 
 
@@ -48,7 +52,7 @@ def list_subsystems(context: Context, request: ListSubsystems) -> Items[Subsyste
 
 
 class GetFiles(Request):
-    subsystem_key: Annotated[str, about_name("As `context subsystems` lists it. A folder will do too.")]
+    subsystem_key: Annotated[str, about_name("A key that `context subsystems` lists, or a folder.")]
     limit: Limit = 50
 
 
@@ -87,7 +91,7 @@ def get_files_for_subsystem(context: Context, request: GetFiles) -> Items[Files]
 
 class SuggestAgent(Request):
     task: Annotated[str, about("What is about to be done.", max_length=10_000)]
-    changed_files: Annotated[list[str], about("The files that it touches.", "--file", max_length=10_000)] = field(
+    changed_files: Annotated[list[str], about("The files that the task touches.", "--file", max_length=10_000)] = field(
         default_factory=list
     )
     k: MaxResults = 3
@@ -97,7 +101,7 @@ class SuggestAgent(Request):
     "context.suggest_agent", SuggestAgent, command="context suggest-agent", positional=("task",), text=suggestions_text
 )
 def suggest_agent(context: Context, request: SuggestAgent) -> Items[Suggestions]:
-    """Suggest an agent for a task. It goes by `ctx:agent:` tags or, without any, by who has written about that code."""
+    """Suggest an agent for a task, by `ctx:agent:` tags or, without such tags, by who wrote notes on its code."""
     if not request.task.strip():
         raise UsageError("task is blank")
     result = suggest_agents(context, context_records(context, request), request.task, request.changed_files)

@@ -1,1 +1,1 @@
-"""Declares the `graph.*` operations."""
+"""Declares the `graph.*` operations, which draw the code graph as a diagram or as an HTML page."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, NotRequired
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.palace.stashes import require_stash
-from graphmind.operations.graph.output import Scope
+from graphmind.operations.graph.arguments import Scope
 from graphmind.operations.palace.arguments import PalaceName
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, as_json, pluralize, truncation_lines
@@ -30,16 +30,23 @@ Level = Literal["subsystems", "files", "symbols"]
 class ExportRequest(Request):
     symbols: Annotated[list[str], about("Draw what is around these symbols.", max_length=1000)] = []  # noqa: RUF012
     scope: Scope | None = None
-    from_stash: Annotated[str, about("Draw the symbols in this stash.", min_length=1, max_length=200)] | None = None
+    from_stash: (
+        Annotated[str, about("Draw the symbols in this stash (a saved result).", min_length=1, max_length=200)] | None
+    ) = None
     palace: PalaceName | None = None
     level: Annotated[Level, about("What a node is. By default subsystems, or files for a scope.")] | None = None
-    depth: Annotated[int, about("Steps from the symbols: 1 by default, 0 for a stash.", ge=0, le=100)] | None = None
-    direction: Annotated[Literal["both", "in", "out"], about("What uses the symbols, or what they use.")] = "both"
+    depth: Annotated[int, about("How many edges to follow: by default 1, or 0 for a stash.", ge=0, le=100)] | None = (
+        None
+    )
+    direction: Annotated[
+        Literal["both", "in", "out"], about("in draws what uses the symbols, and out what they use.")
+    ] = "both"
     kinds: Annotated[list[EdgeKind], about("Only edges of these kinds.", "--kind")] = []  # noqa: RUF012
     resolution: Annotated[Literal["resolved", "possible", "any"], about("How certain an edge must be.")] = "resolved"
     everything: Annotated[bool, about("Include tests, examples, and vendored and generated code.")] = False
     out: (
-        Annotated[str, about("Write it whole to this .graphml, .dot, .mmd or .md file.", "-o", min_length=1)] | None
+        Annotated[str, about("Write the whole graph to this .graphml, .dot, .mmd or .md file.", "-o", min_length=1)]
+        | None
     ) = None
 
 
@@ -79,12 +86,12 @@ _FORMATS = {name: partial(_render, name) for name in NOTATIONS}
 def export(context: Context, request: ExportRequest) -> Items[ExportResult]:
     """Print a part of the graph as Mermaid, DOT or GraphML, or write it to a file.
 
-    It draws the subsystems by default, the files of a scope, or what is around some symbols or a stash.
+    By default it draws the subsystems. It can also draw the files of a scope, or what is around symbols or a stash.
     """
     selects_code = request.symbols or request.scope or request.from_stash or request.level
     if (request.tenant_id or request.project_id) and not selects_code:
-        # memd's users back up their notes with `export` and a tenant or project. They might not notice that they got a
-        # diagram instead.
+        # In the memory tool memd, `export` with a tenant or project backs up notes. Its users might not notice that
+        # they got a diagram instead of a backup.
         raise UsageError("`export` draws the code, which has no tenant or project; for notes, run `memory export FILE`")
     path = output_path(context, request.out, NOTATION_BY_SUFFIX) if request.out else None
     if path and path.suffix.lower() not in NOTATION_BY_SUFFIX:

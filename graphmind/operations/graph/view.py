@@ -6,7 +6,7 @@ from typing import Annotated
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.operations.graph.output import Scope
+from graphmind.operations.graph.arguments import Scope
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.reports.diagrams.formats import safe_line
@@ -17,7 +17,7 @@ from graphmind.state.workspace_root import FOLDER
 class View(Request):
     scope: Scope | None = None
     out: Annotated[str, about("The file to write; .graphmind/view.html by default.", "-o", min_length=1)] | None = None
-    memory: Annotated[bool, about("Include notes, stashes and trails. It needs --out.")] = False
+    memory: Annotated[bool, about("Include notes, stashes and trails. This needs --out.")] = False
     values: Annotated[bool, about("Include the values of constants and defaults.")] = False
 
 
@@ -26,8 +26,8 @@ class ViewResult(Paged):
     bytes: int
     files: int
     symbols: int
-    records: int  # This counts notes, stashes and trails.
-    left_out: dict[str, int]  # This counts the files, symbols, links and records that are past the limits.
+    records: int  # This counts notes, stashes (saved results) and trails (saved investigations).
+    left_out: dict[str, int]  # This counts the files, symbols, links and records that did not fit the page.
     withheld: list[str]  # This lists which of `memory` and `values` the page leaves out.
 
 
@@ -51,13 +51,13 @@ def _text(result: ViewResult) -> list[str]:
 def view(context: Context, request: View) -> Items[ViewResult]:
     """Write one HTML file, which works offline, to explore subsystems, files and symbols.
 
-    It holds the memory too if you ask for that.
+    With --memory, the file also holds the notes.
     """
     from graphmind.reports.view.build import build_page
 
     path = output_path(context, request.out, (".html", ".htm")) if request.out else None
     if request.memory and (path is None or FOLDER in path.parts):
-        # `memory forget` promises that no file in graphmind's own folder keeps the text.
+        # `memory forget` promises that no file in graphmind's own folder keeps a forgotten note's text.
         raise UsageError(f"a page with notes is yours to keep or share, so name a file outside {FOLDER} with --out")
     page = build_page(context, request.scope, memory=request.memory, values=request.values)
     shown_path, size = write_output(context, path or context.index_manager.database.home / "view.html", page.html)

@@ -9,6 +9,7 @@ from msgspec import field
 from graphmind.memory.search.filters import Visibility
 from graphmind.operations.registry import Request, about
 
+# These limit the characters in a note's text, and the places in the code (anchors) that a note is tied to.
 MAX_TEXT = 1_000_000
 MAX_ANCHORS = 100
 
@@ -22,19 +23,19 @@ Reason = Annotated[str, about("Why, for the audit log.", max_length=10_000)]
 Author = Annotated[str, about("Who is writing, for the audit log.", "--agent-id", rare=True, max_length=200)]
 EpochMs = Annotated[int, about("Milliseconds since 1970.", rare=True, ge=0, le=2**53)]
 Ttl = Annotated[str, about("Expire after this long, such as 30m or 7d.", rare=True)]
-DryRun = Annotated[bool, about("Only say what would go.")]
+DryRun = Annotated[bool, about("Only say what would be removed.")]
 Depth = Annotated[int, about("How many links to follow.", ge=1, le=100)]
 ChunkType = Literal["code", "doc", "trace", "decision", "plan", "research", "message", "summary", "note", "other"]
 
 
 class WriteRequest(Request, kw_only=True):
-    """A request that changes the memory."""
+    """This is the base of the requests that change the memory."""
 
     author: Author | None = None
 
 
 class NoteRequest(WriteRequest, kw_only=True):
-    """A request that stores a text, with tags and anchors."""
+    """This is the base of the requests that store a text, with its tags and the symbols that it is about."""
 
     tags: Tags = field(default_factory=list)
     symbols: Symbols = field(default_factory=list)
@@ -42,7 +43,7 @@ class NoteRequest(WriteRequest, kw_only=True):
 
 
 class VisibilityRequest(Request, kw_only=True):
-    """A request that can also ask for records that are no longer current."""
+    """This is the base of the requests that can also ask for records that are no longer current."""
 
     include_superseded: Annotated[bool, about("Superseded records too.", rare=True)] = False
     include_expired: Annotated[bool, about("Expired records too.", rare=True)] = False

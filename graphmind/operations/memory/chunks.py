@@ -31,6 +31,7 @@ from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import key_value_lines, single_result
 
+# `memory add-batch` takes at most this many chunks.
 MAX_BATCH = 10_000
 
 SourceArgument = Annotated[
@@ -39,7 +40,10 @@ SourceArgument = Annotated[
 DedupeArgument = Annotated[
     Dedupe | bool, about("Replace chunks that say the same: true, or {mode: exact|fuzzy, threshold, scope}.", rare=True)
 ]
-Tier = Annotated[Literal["working", "long_term", "history"], about("History is hidden unless asked for.", rare=True)]
+Tier = Annotated[
+    Literal["working", "long_term", "history"],
+    about("A note in the history tier is hidden unless asked for.", rare=True),
+]
 ClearableTime = Annotated[int, about("Milliseconds since 1970; null or 0 clears it.", clears=True, ge=0, le=2**53)]
 
 
@@ -57,11 +61,11 @@ class AddRequest(NoteRequest):
 
 
 class AddResult(WriteResult):
-    admission_decision: str  # This is `durable`, or `ephemeral` for routine progress.
+    admission_decision: str  # This is `durable`, or `ephemeral` for a note of routine progress, which expires.
     admission_reason: NotRequired[str]
     lifecycle_tier: str
     expires_at_ms: NotRequired[int]
-    dedupe_decision: NotRequired[str]  # This is `inserted`, `superseded`, or `duplicate` for a retry.
+    dedupe_decision: NotRequired[str]  # This is `inserted`, `superseded`, or `duplicate` if the call was repeated.
     superseded_ids: NotRequired[list[str]]
 
 
@@ -128,7 +132,9 @@ def add(context: Context, request: AddRequest) -> Items[AddResult]:
 
 
 class AddBatchRequest(WriteRequest):
-    chunks: Annotated[list[AddRequest], about("A list of what memory.add takes.", min_length=1, max_length=MAX_BATCH)]
+    chunks: Annotated[
+        list[AddRequest], about("The notes, each with the arguments of memory.add.", min_length=1, max_length=MAX_BATCH)
+    ]
     supersede_near_duplicates: DedupeArgument | None = None
 
 
@@ -218,7 +224,7 @@ class SupersedeResult(Paged):
     writes=True,
 )
 def supersede(context: Context, request: SupersedeRequest) -> Items[SupersedeResult]:
-    """Replace a chunk with a new text. The new chunk keeps the old one's tags and code, unless you give others."""
+    """Replace a chunk with a new text. The new chunk keeps the old one's tags and symbols, unless you give others."""
     old = context.store.require(context.tenant, request.old_chunk_id, CHUNK)
     chunk = NewChunk(
         text=request.new_text,

@@ -30,13 +30,15 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items, Paged, note_lines, pluralize, printable, truncation_lines
 from graphmind.render.results import shrinkable_items, single_result
 
-Summary = Annotated[str, about("A summary, shown in place of a text of one passage.", max_length=MAX_PASSAGE_CHARS)]
+Summary = Annotated[
+    str, about("A summary to show instead, if the text has only one passage.", max_length=MAX_PASSAGE_CHARS)
+]
 
 
 class IngestRequest(NoteRequest):
     paths: Annotated[list[str], about("Files to store, or - for stdin.", max_length=1000)] = field(default_factory=list)
     text: Annotated[str, about("A text to store.", "--text-raw", max_length=MAX_DOCUMENT_CHARS)] | None = None
-    source: Annotated[str, about("What to call that text.", max_length=1000)] = ""
+    source: Annotated[str, about("A name for the text given by --text or stdin.", max_length=1000)] = ""
     text_compressed: Summary | None = None
 
 
@@ -63,7 +65,7 @@ def _ingest_lines(result: IngestResult) -> list[str]:
     writes=True,
 )
 def ingest(context: Context, request: IngestRequest) -> Items[IngestResult]:
-    """Store long texts or files. A file that is stored again takes the place of its earlier text."""
+    """Store long texts or files. Storing a file again replaces its earlier version."""
     inputs = []
     if request.text is not None:
         inputs.append(DocumentInput(request.source, require_text(request.text), is_file=False))

@@ -35,7 +35,7 @@ class ProposeRequest(NoteRequest):
     type: Annotated[FactType, about("What kind of fact it is.")] = "fact"
     importance: Annotated[int, about("From 1 to 10.", ge=1, le=10)] = 5
     body_compressed: ShorterWording | None = None
-    force: Annotated[bool, about("Store it even if it repeats another.")] = False
+    force: Annotated[bool, about("Store the fact even if it repeats another.")] = False
 
 
 class ProposeResult(WriteResult):
@@ -110,10 +110,12 @@ def reject(context: Context, request: DecideRequest) -> Items[WriteResult]:
 class PolicyRequest(WriteRequest, kw_only=True):
     types: Annotated[list[FactType], about("Confirm only these types.", "--type")] = field(default_factory=list)
     authors: Annotated[list[str], about("Confirm only these authors' proposals.")] = field(default_factory=list)
-    min_importance: Annotated[int, about("Confirm only from this importance; 1 confirms all.", ge=0, le=10)] = 0
+    min_importance: Annotated[
+        int, about("Confirm only facts at least this important; 1 confirms all.", ge=0, le=10)
+    ] = 0
     anchored: Annotated[bool, about("Confirm only facts that are tied to code.")] = False
-    reject_below: Annotated[int, about("Reject proposals of less importance.", ge=0, le=10)] = 0
-    clear: Annotated[bool, about("Leave every proposal to a person again.")] = False
+    reject_below: Annotated[int, about("Reject proposals less important than this.", ge=0, le=10)] = 0
+    clear: Annotated[bool, about("Remove the rules, so that a person decides on every proposal.")] = False
 
 
 class PolicyResult(Paged):
@@ -132,6 +134,7 @@ def policy(context: Context, request: PolicyRequest) -> Items[PolicyResult]:
     if request.clear and has_rules:
         raise UsageError("give either clear or new conditions; new conditions replace the old ones anyway")
     if request.clear or has_rules:
+        # Agents are confined to the workspace, so a caller who is allowed outside it is taken to be a person.
         if not context.caller.allow_outside:
             raise UsageError("the policy is set by a person, with `graphmind memory policy`")
         set_policy(context, request.author, rules)
@@ -139,7 +142,7 @@ def policy(context: Context, request: PolicyRequest) -> Items[PolicyResult]:
 
 
 class ContextPackRequest(Request):
-    query: Annotated[str, about("Put the facts about this first.", max_length=10_000)] | None = None
+    query: Annotated[str, about("Put the facts that match this text first.", max_length=10_000)] | None = None
     tags: Tags = field(default_factory=list)
 
 

@@ -22,7 +22,9 @@ class ForgetRequest(WriteRequest):
 
 
 class ForgetResult(DeleteResult):
-    also_erased: NotRequired[list[str]]  # These are the lessons, copies and earlier versions that held its text.
+    also_erased: NotRequired[
+        list[str]
+    ]  # These are the ids of the merged notes, copies and versions that held the text.
 
 
 @operation(
@@ -37,10 +39,9 @@ class ForgetResult(DeleteResult):
 def forget(context: Context, request: ForgetRequest) -> Items[ForgetResult]:
     """Erase a record of any kind, with all its versions and copies. The audit log still shows that it existed."""
     record_id = request.chunk_id.strip("[] ")
+    # Digests (summaries of tasks) and derived notes (summaries of code) have ids, but are never stored.
     if find_digest(context.store, context.tenant, record_id) or derived_note(context, record_id):
-        raise UsageError(
-            f"{record_id[:80]} is worked out on each read, and not stored; forget or edit what it comes from"
-        )
+        raise UsageError(f"{record_id[:80]} is computed on each read, and is not stored; forget or edit its sources")
     record, copy_ids = forget_record(context, request.author, record_id)
     result: ForgetResult = {"chunk_id": record.id, "deleted": True}
     if copy_ids:

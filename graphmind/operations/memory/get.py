@@ -20,6 +20,7 @@ class GetRequest(VisibilityRequest):
 def get(context: Context, request: GetRequest) -> Items[RecordDetails]:
     """Show one record in full, and where its code is now."""
     store, record_id = context.store, request.chunk_id
+    # Derived notes (summaries of code) and digests (summaries of tasks) have ids, but are computed and not stored.
     record = (
         derived_note(context, record_id)
         or find_digest(store, context.tenant, record_id)

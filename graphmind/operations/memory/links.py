@@ -16,7 +16,7 @@ from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import key_value_lines, single_result
 
-Endpoint = Annotated[str, about("An id or, in the palace, a stash's name.", max_length=200)]
+Endpoint = Annotated[str, about("A record's id or, for the palace commands, a stash's name.", max_length=200)]
 LinkType = Annotated[
     str, about("Any word, such as SOLVES, CAUSES or depends-on.", "--relation-type", min_length=1, max_length=100)
 ]
@@ -30,7 +30,7 @@ class UnlinkRequest(WriteRequest):
     from_: Endpoint = field(name="from")
     to: Endpoint
     type: LinkType | None = None
-    bidirectional: Annotated[bool, about("The other way too.")] = False
+    bidirectional: Annotated[bool, about("Do the same in the opposite direction.")] = False
 
 
 class LinkRequest(UnlinkRequest):
@@ -39,7 +39,7 @@ class LinkRequest(UnlinkRequest):
 
 class LinkResult(Paged):
     linked: bool
-    changed: int
+    changed: int  # This counts the links that were added or removed.
 
 
 def _find_by_id(context: Context, record_id: str) -> Record:
@@ -88,7 +88,7 @@ def link(context: Context, request: LinkRequest) -> Items[LinkResult]:
     writes=True,
 )
 def unlink(context: Context, request: UnlinkRequest) -> Items[LinkResult]:
-    """Remove the links from one record to another. Give a type to remove only that link."""
+    """Remove the links from one record to another. Give a type to remove only the link of that type."""
     return remove_links(context, request, _find_by_id)
 
 

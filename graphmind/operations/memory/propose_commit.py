@@ -13,7 +13,7 @@ from graphmind.render.results import single_result
 
 
 class ProposeCommitRequest(WriteRequest):
-    commit: Annotated[str, about("A revision.", max_length=1000)] = "HEAD"
+    commit: Annotated[str, about("A git revision.", max_length=1000)] = "HEAD"
 
 
 class ProposeCommitResult(Paged):
@@ -37,7 +37,7 @@ def _lines(result: ProposeCommitResult) -> list[str]:
     writes=True,
 )
 def propose_commit(context: Context, request: ProposeCommitRequest) -> Items[ProposeCommitResult]:
-    """Propose a commit's message as a fact on the symbols that it changed. Secrets are left out."""
+    """Propose a commit's message as a fact about the symbols that the commit changed. Secrets are left out."""
     from graphmind.memory.notes.commits import propose_from_commit
 
     commit, fact_id, status, anchors = propose_from_commit(context, request.author or "git", request.commit)

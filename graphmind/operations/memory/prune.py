@@ -20,7 +20,7 @@ from graphmind.render.results import single_result
 _MAX_NAMES = 50
 
 Status = Literal["proposed", "rejected", "superseded", "expired", "deleted", "confirmed", "final"]
-Statuses = Annotated[list[Status], about("Which records; by default, proposed and rejected facts.")]
+Statuses = Annotated[list[Status], about("The statuses to erase; by default, proposed and rejected facts.")]
 
 
 class PruneRequest(WriteRequest, kw_only=True):

@@ -26,7 +26,7 @@ Status = Literal["final", "proposed", "confirmed", "rejected", "superseded", "ex
 NearSymbols = Annotated[list[str], about("Favour notes on or around these symbols or files.", max_length=100)]
 OnlySymbols = Annotated[list[str], about("Only notes on these symbols.", "--symbol", max_length=100)]
 SearchMode = Annotated[
-    Mode, about("substring matches the exact text, in any case. The others favour some types.", rare=True)
+    Mode, about("substring matches the exact text, ignoring case. Other modes favour some types of record.", rare=True)
 ]
 TokenBudget = Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)]
 
@@ -77,11 +77,11 @@ class SearchRequest(_QueryRequest, kw_only=True):
     k: Annotated[int, about("At most this many.", "--limit", rare=True, ge=1, le=MAX_COUNT)] = 20
     mode: SearchMode = "generic"
     exact: Annotated[bool, about("The same as --mode substring.", "--substring", "-F", rare=True)] = False
-    expand_event_siblings: Annotated[bool, about("Attach chunks that share an event: tag.", rare=True)] = False
+    expand_event_siblings: Annotated[bool, about("Add the notes that share a hit's event: tag.", rare=True)] = False
     compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
     token_budget: TokenBudget | None = None
     include_text: Annotated[bool, about("False leaves the texts out.", rare=True)] | None = None
-    include_artifact: Annotated[bool, about("Attach the fields of each artifact found.", rare=True)] = False
+    include_artifact: Annotated[bool, about("Include the fields of each artifact found.", rare=True)] = False
 
 
 @operation(
@@ -94,7 +94,7 @@ class SearchRequest(_QueryRequest, kw_only=True):
 def search(context: Context, request: SearchRequest) -> Items[SearchResults]:
     """Search stored notes, confirmed facts and tasks, by words and by meaning."""
     if request.exact and request.mode not in ("generic", "substring"):
-        raise UsageError(f"exact is the mode substring, so it cannot be combined with the mode {request.mode}")
+        raise UsageError(f"exact selects the mode substring, so it cannot be combined with the mode {request.mode}")
     mode = "substring" if request.exact else request.mode
     selection = request.record_filter(context)
     has_query = bool(request.query if mode == "substring" else request.query.strip())
@@ -103,6 +103,7 @@ def search(context: Context, request: SearchRequest) -> Items[SearchResults]:
     limit = MAX_COUNT if request.all else request.k
     ranked, warning = rank(context, request.query, selection.accepts, limit, mode=mode, near=request.near)
     if mode != "substring":
+        # Derived notes are summaries computed from the code. They fill the places that stored records leave free.
         derived = derived_notes(context, request.query, selection.tags, request.project_id, selection.accepts)
         ranked = fill_up(ranked, derived, limit)
     options = HitOptions(

@@ -41,6 +41,6 @@ class ReaffirmRequest(WriteRequest):
     writes=True,
 )
 def reaffirm(context: Context, request: ReaffirmRequest) -> Items[WriteResult]:
-    """Mark a note as still true of its changed code, or move it to other symbols. Anchors to lost code are dropped."""
+    """Mark a note as still true of its changed code, or move it to other symbols. Ties to deleted code are dropped."""
     note = reaffirm_note(context, request.author, request.chunk_id, request.symbols, request.reason)
     return single_result(write_result(context, note))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypedDict
 from graphmind.base.durations import ago
 from graphmind.memory.context import Context
 from graphmind.memory.records import SHORT_ID, now_ms
-from graphmind.memory.views.statistics import health_report, record_counts, write_metrics
+from graphmind.memory.views.statistics import count_changes, health_report, record_counts
 from graphmind.operations.memory.arguments import Id
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
@@ -49,7 +49,7 @@ def log(context: Context, request: LogRequest) -> Items[LogResult]:
     """Show every change to the memory, or to one record, the newest first."""
     offset, limit = 0, MAX_COUNT
     if not request.all:
-        # An entry takes at least one token, so no more entries than tokens need to be read.
+        # An entry takes at least one token, so the token budget also limits how many entries need to be read.
         offset, limit = request.offset, request.limit or request.max_tokens or DEFAULT_TOKENS
     rows, total = context.store.audit(context.tenant, request.chunk_id, offset, limit)
     entries = [
@@ -78,7 +78,7 @@ def stats(context: Context, request: Request) -> Items[dict[str, Any]]:
 
 class HealthRequest(Request, kw_only=True):
     include_examples: Annotated[bool, about("Name some groups of duplicates.")] = False
-    duplicate_limit: Annotated[int, about("How many groups to name.", ge=0, le=100)] = 10
+    duplicate_limit: Annotated[int, about("How many groups of duplicates to name.", ge=0, le=100)] = 10
     include_recent: Annotated[bool, about("Count the last day's new records.")] = True
 
 
@@ -106,5 +106,5 @@ class MetricsRequest(Request, kw_only=True):
 def metrics(context: Context, request: MetricsRequest) -> Items[dict[str, Any]]:
     """Count the changes to the memory by action, by author, and in the last day and week."""
     return single_result(
-        write_metrics(context, request.project_id, recent=request.include_recent, tiers=request.include_tiered)
+        count_changes(context, request.project_id, recent=request.include_recent, tiers=request.include_tiered)
     )

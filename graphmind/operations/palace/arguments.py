@@ -1,4 +1,7 @@
-"""Declares the arguments and the base request that the `palace.*` operations have in common."""
+"""Declares the arguments and the base request that the `palace.*` operations have in common.
+
+A stash is a result saved under a name, and a palace is a set of stashes.
+"""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Annotated, Literal
 
 from graphmind.memory.context import Context
-from graphmind.operations.graph.output import Scope
+from graphmind.operations.graph.arguments import Scope
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items
 from graphmind.reports.health.panoramic_result import Report, report_markdown, report_text

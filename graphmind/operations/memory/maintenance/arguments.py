@@ -14,13 +14,17 @@ from graphmind.render.budget import Renderer, as_text
 File = Annotated[str, about("A file.", min_length=1, max_length=4096)]
 
 
-Output = Annotated[str, about("Also write it all to this file, as JSON if it ends in .json.", min_length=1)]
+Output = Annotated[
+    str, about("Also write the whole report to this file, as JSON if its name ends in .json.", min_length=1)
+]
 
 
-ProjectDir = Annotated[str, about("Must be the workspace; -C chooses another.", rare=True, min_length=1)]
+ProjectDir = Annotated[str, about("A folder in the workspace. For another workspace, use -C.", rare=True, min_length=1)]
 
 
-Days = Annotated[int, about("Only records hidden for this many days; at least 1.", ge=0, le=10**5)]
+Days = Annotated[
+    int, about("Only records deleted, superseded or expired this many days ago; 0 counts as 1.", ge=0, le=10**5)
+]
 
 
 Age = Annotated[str, about("In place of --older-than-days: any length of time, such as 2h or 0.")]
@@ -31,6 +35,7 @@ def markdown_format(text: Callable[[Any], list[str]]) -> dict[str, Renderer]:
 
 
 def check_project_dir(context: Context, folder: str | None) -> None:
+    """Refuse a `project_dir` argument that is not a folder in the workspace."""
     if folder is None:
         return
     path = context.path(folder)

@@ -1,4 +1,4 @@
-"""Declares `memory audit`, which reports on the memory's size and noise."""
+"""Declares `memory audit`, which reports how large the memory is and how much of it is of little use."""
 
 from __future__ import annotations
 
@@ -14,15 +14,19 @@ from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.render.budget import Items
 
 
-class SurveyRequest(Request, kw_only=True):
+class MemoryReportRequest(Request, kw_only=True):
+    """Holds the arguments that `memory audit` and `memory cleanup-plan` share."""
+
     top_projects: Annotated[int, about("How many projects of each tenant to list.", ge=1, le=MAX_COUNT)] = 15
     output: Output | None = None
     page_size: Annotated[int, about("At most this many items on a page; 0 for no limit.", rare=True, ge=0)] = 0
 
 
-class Audit(SurveyRequest, kw_only=True):
+class Audit(MemoryReportRequest, kw_only=True):
     duplicate_examples: Annotated[int, about("How many groups of duplicates to name.", ge=0, le=100)] = 5
-    strict: Annotated[bool, about("Fail if a record is unreadable, as graphmind always does.", rare=True)] = False
+    strict: Annotated[bool, about("This has no effect: an unreadable record always fails the audit.", rare=True)] = (
+        False
+    )
 
 
 @operation("memory.audit", Audit, command="memory audit", text=audit_text, formats=markdown_format(audit_text))

@@ -9,17 +9,17 @@ from graphmind.memory.context import Context
 from graphmind.memory.maintenance.cleanup_plan import CleanupPlanResult, PlanOptions, plan_cleanup, plan_text
 from graphmind.memory.maintenance.report_output import write_report
 from graphmind.operations.memory.maintenance.arguments import Age, Days, ProjectDir, check_project_dir, markdown_format
-from graphmind.operations.memory.maintenance.audit import SurveyRequest
+from graphmind.operations.memory.maintenance.audit import MemoryReportRequest
 from graphmind.operations.registry import MAX_COUNT, about, operation
 from graphmind.render.budget import Items
 from graphmind.state.workspace_root import FOLDER
 
 
-class CleanupPlan(SurveyRequest, kw_only=True):
-    archive_dir: Annotated[str, about(f"Where the commands put archives; by default {FOLDER}/archives.")] = ""
+class CleanupPlan(MemoryReportRequest, kw_only=True):
+    archive_dir: Annotated[str, about(f"Where the listed commands put archives; by default {FOLDER}/archives.")] = ""
     older_than_days: Days = 30
     older_than: Age | None = None
-    candidate_limit: Annotated[int, about("Records in one purge, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
+    candidate_limit: Annotated[int, about("How many records one purge takes, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
     project_dir: ProjectDir | None = None
 
 

@@ -23,25 +23,28 @@ from graphmind.render.results import single_result
 
 class Consolidate(WriteRequest, kw_only=True):
     force: Annotated[bool, about("Run even if fewer than 10 notes are new.")] = False
-    dry_run: Annotated[bool, about("Only show the lessons, or the prompt that a command would get.")] = False
-    similarity: Annotated[float, about("The share of a note's words that a shorter one must have.", ge=0.5, le=1)] = (
-        MIN_WORD_SHARE
-    )
+    dry_run: Annotated[bool, about("Only show the lessons, or the prompt that a model would get.")] = False
+    similarity: Annotated[
+        float, about("The share of a note's words that a shorter duplicate must have.", ge=0.5, le=1)
+    ] = MIN_WORD_SHARE
     consolidator: (
-        Annotated[str, about("builtin, or to send notes to a model: claude, codex, auto or a command line.")] | None
+        Annotated[str, about("What merges the notes: builtin, or a model (claude, codex, auto or a command line).")]
+        | None
     ) = None
-    max_region: Annotated[int, about("How many notes a command gets, from 10 to 500.", ge=1, le=MAX_COUNT)] = (
+    max_region: Annotated[int, about("How many notes a model gets, from 10 to 500.", ge=1, le=MAX_COUNT)] = (
         DEFAULT_REGION
     )
     promote_to_shared: Annotated[bool, about("Copy the lessons to the shared tenant.")] = False
-    shared_tenant: Annotated[str, about("Its name; by default, shared.", min_length=1, max_length=200)] | None = None
+    shared_tenant: (
+        Annotated[str, about("The shared tenant's name; by default, shared.", min_length=1, max_length=200)] | None
+    ) = None
     background: Annotated[bool, about("Return at once, and run in a process of its own.")] = False
     project_dir: ProjectDir | None = None
 
 
 @operation("memory.consolidate", Consolidate, command="memory consolidate", text=consolidation_text, writes=True)
 def consolidate(context: Context, request: Consolidate) -> Items[ConsolidationResult]:
-    """Merge near-duplicate notes into lessons, which supersede them and keep their anchors and tags."""
+    """Merge near-duplicate notes into lessons. A lesson supersedes its notes, and keeps their anchors and tags."""
     check_project_dir(context, request.project_dir)
     options = ConsolidationOptions(
         **{option.name: getattr(request, option.name) for option in fields(ConsolidationOptions)}

@@ -1,6 +1,7 @@
-"""Declares memd's `memory compact` and `memory dream`. Both free disk space, and `dream` also supersedes duplicates.
+"""Declares `memory compact` and `memory dream`, two commands that come from the memory tool memd.
 
-Both also list digests, which are computed summaries of the tasks' records.
+Both free disk space, and list digests, which are computed summaries of the tasks' records. `dream` also supersedes
+duplicates.
 """
 
 from __future__ import annotations
@@ -36,7 +37,7 @@ from graphmind.render.results import single_result
 Mode = Literal[
     "generic", "brief_project", "resume_task", "find_failures", "find_decisions", "find_evidence", "find_highlights"
 ]
-Modes = Annotated[list[Mode], about("Which digests to give.", "--digest-mode")]
+Modes = Annotated[list[Mode], about("Which digests to list.", "--digest-mode")]
 IgnoredDays = Annotated[
     int, about("It has no effect, as in memd. `memory purge` removes records by age.", rare=True, ge=0, le=MAX_COUNT)
 ]
@@ -45,9 +46,9 @@ IgnoredDays = Annotated[
 class Compact(Request, kw_only=True):
     force: Annotated[bool, about("Compact the memory file even if little would be freed.")] = False
     digest_modes: Modes = field(default_factory=list)
-    force_digest_rebuild: Annotated[bool, about("Compute the digests afresh, as graphmind always does.", rare=True)] = (
-        False
-    )
+    force_digest_rebuild: Annotated[
+        bool, about("This has no effect: digests are always computed afresh.", rare=True)
+    ] = False
 
 
 class CompactResult(Paged):
@@ -75,16 +76,17 @@ def compact(context: Context, request: Compact) -> Items[CompactResult]:
 
 
 class Dream(WriteRequest, kw_only=True):
-    dry_run: Annotated[bool, about("Only plan.")] = True
+    dry_run: Annotated[bool, about("Only show the plan.")] = True
     duplicate_strategy: Annotated[
         Literal["digest_projections", "exact_safe", "none"],
-        about("Which exact repeats to retire: those of imported digests, of any chunk, or none."),
+        about("Which exact duplicates to supersede: of imported digests, of any chunk, or none."),
     ] = "digest_projections"
-    max_actions: Annotated[int, about("Retire at most this many.", ge=0, le=MAX_COUNT)] = 1000
+    max_actions: Annotated[int, about("Supersede at most this many duplicates.", ge=0, le=MAX_COUNT)] = 1000
     digest_modes: Modes = field(default_factory=list)
     physical: (
         Annotated[
-            PhysicalOptions, about("run_store_compaction, prune_sparse_index, vacuum_metadata, rewrite_segments.")
+            PhysicalOptions,
+            about("Switches: run_store_compaction, prune_sparse_index, vacuum_metadata, rewrite_segments."),
         ]
         | None
     ) = None
@@ -108,11 +110,12 @@ def dream(context: Context, request: Dream) -> Items[DreamResult]:
         digest_modes=request.digest_modes,
         physical=request.physical or PhysicalOptions(),
     )
-    not_policy = (*WriteRequest.__struct_fields__, "digest_modes")
-    policy = {name: value for name, value in msgspec.to_builtins(request).items() if name not in not_policy}
+    # As in memd, the result repeats the request's settings under the key `policy`.
+    excluded_arguments = (*WriteRequest.__struct_fields__, "digest_modes")
+    policy = {name: value for name, value in msgspec.to_builtins(request).items() if name not in excluded_arguments}
     result = run_dream(context, options, policy)
     if request.purge_after_days is not None:
-        result["warnings"].append("a dream purges nothing; see `memory purge`")
+        result["warnings"].append("`memory dream` purges nothing; see `memory purge`")
     for name in ("retention_profile", "older_than_days", "history_after_days"):
         if getattr(request, name) != getattr(Dream(), name):
             result["warnings"].append(f"{name} has no effect, as in memd; `memory purge` removes records by age")

@@ -36,20 +36,22 @@ if TYPE_CHECKING:
 class Purge(WriteRequest, kw_only=True):
     older_than_days: Days = 30
     older_than: Age | None = None
-    limit: Annotated[int, about("At most this many, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
-    archive: Annotated[str, about("A new file, for the records that go.", min_length=1, max_length=4096)] | None = None
-    apply: Annotated[bool, about("Really remove them. Needs --archive.")] = False
-    dry_run: Annotated[bool, about("Only say which, as without --apply.", rare=True)] = False
-    vacuum_metadata: Annotated[bool, about("Then give back the file's free space.", "--rewrite-segments")] = False
+    limit: Annotated[int, about("At most this many records, up to 10,000.", ge=1, le=MAX_COUNT)] = 1000
+    archive: (
+        Annotated[str, about("A new file that will hold the removed records.", min_length=1, max_length=4096)] | None
+    ) = None
+    apply: Annotated[bool, about("Remove the records. This needs --archive.")] = False
+    dry_run: Annotated[bool, about("Only list the records. This is the default without --apply.", rare=True)] = False
+    vacuum_metadata: Annotated[bool, about("Afterwards, shrink the memory file.", "--rewrite-segments")] = False
     include_unreadable_active: Annotated[
         bool,
-        about("memd's option. It adds no record, since graphmind has none that is active and unreadable.", rare=True),
+        about("This option of memd has no effect, because graphmind has no unreadable active records.", rare=True),
     ] = False
 
 
 @operation("memory.purge", Purge, command="memory purge", text=purge_text, writes=True)
 def purge(context: Context, request: Purge) -> Items[PurgeResult]:
-    """Remove records that have long been deleted, superseded or expired. Without --apply, only say which."""
+    """Remove records that have long been deleted, superseded or expired. Without --apply, only list them."""
     if request.apply and request.dry_run:
         raise UsageError("give --apply or --dry-run, not both")
     if request.apply and request.archive is None:
@@ -64,15 +66,15 @@ def purge(context: Context, request: Purge) -> Items[PurgeResult]:
     )
     result = purge_records(context, options)
     if request.include_unreadable_active:
-        result["warnings"].append("no active record is unreadable: a damaged memory fails to open, and is restored")
+        result["warnings"].append("no active record is unreadable; for a damaged memory, see `memory restore`")
     return single_result(result)
 
 
 class VerifyArchive(Request, kw_only=True):
     archive: File
-    expect_tenant_id: Annotated[str, about("Fail unless it is this tenant's.")] | None = None
-    expect_project_id: Annotated[str, about("Fail unless it is this project's.")] | None = None
-    min_records: Annotated[int, about("Fail if it holds fewer.", ge=0, le=MAX_COUNT)] = 0
+    expect_tenant_id: Annotated[str, about("Fail unless the archive is this tenant's.")] | None = None
+    expect_project_id: Annotated[str, about("Fail unless the archive is this project's.")] | None = None
+    min_records: Annotated[int, about("Fail if the archive holds fewer records.", ge=0, le=MAX_COUNT)] = 0
     output: Output | None = None
 
 
@@ -94,7 +96,7 @@ def purge_archive(context: Context, request: VerifyArchive) -> Items[Verificatio
 class Unpurge(WriteRequest):
     archive: File
     chunk_ids: Annotated[list[str], about("Only these records.", "--chunk-id")] = field(default_factory=list)
-    revive: Annotated[bool, about("Make them count again. A fact is proposed anew.")] = False
+    revive: Annotated[bool, about("Make the records current again. A fact becomes a proposal.")] = False
 
 
 @operation(

@@ -1,4 +1,7 @@
-"""Declares memd's `session-start`, which is `memory consolidate` followed by `memory-md`, for a host's hook."""
+"""Declares `memory session-start`, which runs `memory consolidate` and then `memory-md`.
+
+The command comes from the memory tool memd. It is meant for a hook that runs when a coding agent's session starts.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ from graphmind.render.results import single_result
 
 
 class SessionStart(WriteRequest, kw_only=True):
-    consolidate: Annotated[bool, about("Consolidate if 10 notes are new.")] = True
+    consolidate: Annotated[bool, about("Merge similar notes if at least 10 notes are new.")] = True
     project_dir: ProjectDir | None = None
 
 
@@ -38,6 +41,7 @@ class SessionStartResult(Paged):
 def _text(result: SessionStartResult) -> list[str]:
     memory_md, consolidation = result["memory_md"], result["consolidation"]
     lines = [f"wrote {pluralize(memory_md['takeaways'], 'takeaway')} to {memory_md['output']}"] if memory_md else []
+    # A consolidation is mentioned if it made lessons (merged notes), or if it runs in the background with a log.
     if consolidation and (consolidation["lessons"] or "log" in consolidation):
         lines += consolidation_text(consolidation)[:1]
     return lines + result["warnings"]
@@ -45,11 +49,11 @@ def _text(result: SessionStartResult) -> list[str]:
 
 @operation("memory.session_start", SessionStart, command="memory session-start", text=_text, writes=True)
 def session_start(context: Context, request: SessionStart) -> Items[SessionStartResult]:
-    """Consolidate if enough notes are new, and then rewrite memory.md."""
+    """Merge similar notes if enough notes are new, and then rewrite memory.md."""
     check_project_dir(context, request.project_dir)
     consolidation, memory_md, warnings = None, None, []
     if request.consolidate:
-        # Any consolidator but the built-in one asks a model, and a session should not wait for that.
+        # Every consolidator except the built-in one asks a model, and a session should not wait for the model's answer.
         background = consolidator_name(None) != BUILTIN
         consolidation = run_consolidation(
             context, ConsolidationOptions(author=request.author, project_id=request.project_id, background=background)

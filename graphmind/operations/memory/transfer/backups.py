@@ -28,7 +28,7 @@ from graphmind.store.snapshots import AUTOMATIC
 
 
 class ListSnapshots(Request, kw_only=True):
-    everywhere: Annotated[bool, about("Also the latest of every other project.")] = False
+    everywhere: Annotated[bool, about("Also list the latest snapshot of every other project.")] = False
 
 
 @operation("memory.snapshots", ListSnapshots, command="memory snapshots", text=snapshots_text)
@@ -44,20 +44,22 @@ def snapshots(context: Context, request: ListSnapshots) -> Items[SnapshotList]:
 
 
 class Backup(Request):
-    reason: Annotated[str, about("A word or two for its name.", max_length=200)] = "manual"
+    reason: Annotated[str, about("A word or two for the snapshot's name.", max_length=200)] = "manual"
 
 
 @operation("memory.backup", Backup, command="memory backup", positional=("reason",), text=snapshots_text, writes=True)
 def backup(context: Context, request: Backup) -> Items[SnapshotList]:
-    """Take a snapshot of the memory as it is now. The latest state is always kept, even without this."""
+    """Take a snapshot of the memory as it is now. The latest state is also backed up automatically."""
+    # The reason "automatic" is reserved, because graphmind finds its own snapshot by that reason.
     snapshot = context.store.snapshot("manual" if AUTOMATIC in request.reason.lower() else request.reason)
-    return Items(
-        int(bool(snapshot)), lambda start, stop: {"snapshots": [snapshot_view(context, snapshot)] if snapshot else []}
-    )
+    views = [snapshot_view(context, snapshot)] if snapshot else []
+    return Items(len(views), lambda start, stop: {"snapshots": views})
 
 
 class Restore(WriteRequest):
-    snapshot: Annotated[str, about("Its id or its file; by default, whichever has been lost.", max_length=4096)] = ""
+    snapshot: Annotated[
+        str, about("A snapshot's id or file; by default, the snapshots that hold lost records.", max_length=4096)
+    ] = ""
     list_: Annotated[bool, about("Only list the snapshots.")] = field(default=False, name="list")
     dismiss: Annotated[bool, about("Restore nothing, and stop saying that a snapshot exists.")] = False
     replace: Annotated[bool, about("Go back to that snapshot, rather than add it to the memory.")] = False

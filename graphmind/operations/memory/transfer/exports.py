@@ -1,6 +1,7 @@
 """Declares the operations that export the memory.
 
-The formats are graphmind's own lossless lines, the Open Memory Format (OMF), Markdown and an Obsidian vault.
+The formats are `lines` (graphmind's own text format, which loses nothing), the Open Memory Format (OMF), Markdown and
+an Obsidian vault.
 """
 
 from __future__ import annotations
@@ -31,18 +32,18 @@ from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged, as_json
 from graphmind.render.results import single_result
 
 IncludePrivate = Annotated[
-    bool, about("For a backup: also session summaries, which hold prompts and searches, and secrets in quoted code.")
+    bool, about("Also export private data: session summaries (with prompts and searches), and secrets in quoted code.")
 ]
 
 
-class Selection(Request, kw_only=True):
+class ExportSelection(Request, kw_only=True):
     include_private: IncludePrivate = False
     include_superseded: Annotated[bool, about("In OMF: superseded records too.", rare=True)] = True
     include_expired: Annotated[bool, about("In OMF: expired records too.", rare=True)] = True
     include_history: Annotated[bool, about("In OMF and Markdown: the history tier too.", rare=True)] = False
 
 
-def _filter(request: Selection, tenant: str | None) -> ExportFilter:
+def _export_filter(request: ExportSelection, tenant: str | None) -> ExportFilter:
     return ExportFilter(
         tenant=tenant,
         project=request.project_id,
@@ -53,12 +54,12 @@ def _filter(request: Selection, tenant: str | None) -> ExportFilter:
     )
 
 
-class Export(Selection):
+class Export(ExportSelection):
     file: Annotated[str, about("Where to write: a file, a vault's folder, or - for stdout.", max_length=4096)]
     as_: (
         Annotated[
             Literal["lines", "omf", "markdown", "obsidian"],
-            about("By default the lossless lines, unless the name ends in .omf.json or .md."),
+            about("The format. By default it is lines, unless the file's name ends in .omf.json or .md."),
         ]
         | None
     ) = field(default=None, name="as")
@@ -67,7 +68,7 @@ class Export(Selection):
     )
     include_rag: Annotated[bool, about("Documents too.", "--include-documents")] = True
     all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", rare=True)] = False
-    force: Annotated[bool, about("Write over a file that holds anything else.")] = False
+    force: Annotated[bool, about("Overwrite the file even if it holds something else.")] = False
 
 
 @operation("memory.export", Export, command="memory export", positional=("file",), text=export_text, writes=True)
@@ -75,11 +76,11 @@ def export(context: Context, request: Export) -> Items[ExportResult]:
     """Write the memory as text that a team can commit and merge, or as OMF, Markdown or an Obsidian vault."""
     format_ = request.as_ or format_for(request.file)
     tenant: str | None = context.tenant
-    # Only the lossless format keeps tenants apart, so the others mix them only when asked.
+    # Only `lines` keeps tenants apart, so the other formats export several tenants only with `all_tenants`.
     if format_ == "lines" or request.all_tenants:
         tenant = selected_tenant(context, request.tenant_id, all_tenants=request.all_tenants)
     kinds = {kind.lower() for kind in parse_tags(request.kinds)}
-    export_filter = replace(_filter(request, tenant), kinds=kinds, include_documents=request.include_rag)
+    export_filter = replace(_export_filter(request, tenant), kinds=kinds, include_documents=request.include_rag)
     return single_result(write_export(context, request.file, format_, export_filter, force=request.force))
 
 
@@ -93,18 +94,18 @@ def _default_budget(context: Context) -> int:
 
 class OmfDocument(Paged):
     document: dict[str, Any]
-    withheld: NotRequired[str]
+    withheld: NotRequired[str]  # This says which private data was left out.
 
 
 @operation(
-    "memory.export_omf", Selection, command="memory export-omf", text=lambda result: [as_json(result["document"])]
+    "memory.export_omf", ExportSelection, command="memory export-omf", text=lambda result: [as_json(result["document"])]
 )
-def export_omf(context: Context, request: Selection) -> Items[OmfDocument]:
+def export_omf(context: Context, request: ExportSelection) -> Items[OmfDocument]:
     """Print the notes as an OMF 1.0 document, the oldest first. `memory export --as omf` writes it to a file."""
     from graphmind.memory.formats import omf
 
     now = now_ms()
-    records, withheld = select_records(context, _filter(request, context.tenant), "omf", now)
+    records, withheld = select_records(context, _export_filter(request, context.tenant), "omf", now)
     warn_on_stderr(context, withheld)
 
     def build(start: int, stop: int) -> OmfDocument:

@@ -18,21 +18,26 @@ from graphmind.render.budget import Items
 _DryRun = Annotated[bool, about("Only say what would happen.")]
 
 
-class TextImport(WriteRequest, kw_only=True):
+class CommonImportArguments(WriteRequest, kw_only=True):
+    """Holds the arguments that all the import operations share."""
+
     include_archived: Annotated[bool, about("In OMF: archived and expired items too.", rare=True)] = True
     fuzzy_threshold: (
-        Annotated[float, about("In OMF and pi-memoir: texts this alike are duplicates too.", rare=True, ge=0.1, le=1)]
+        Annotated[
+            float,
+            about("In OMF and pi-memoir: texts at least this similar count as duplicates.", rare=True, ge=0.1, le=1),
+        ]
         | None
     ) = None
 
 
-class Import(TextImport):
+class Import(CommonImportArguments):
     file: Annotated[
         str,
         about("An export, a memory file, OMF, or pi-memoir's or mpg's file; - for stdin.", max_length=4096),
     ]
     dry_run: _DryRun = False
-    revive: Annotated[bool, about("Also the records that have since been erased here.")] = False
+    revive: Annotated[bool, about("Also import the records that were erased from this memory.")] = False
     all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", rare=True)] = False
 
 
@@ -79,15 +84,18 @@ def _as_items(result: dict[str, Any]) -> Items[dict[str, Any]]:
 
 
 def _import_palace(context: Context, request: Import) -> dict[str, Any]:
+    """Import a palace, which is the file in which the search tool mpg keeps its saved results."""
     if request.file == "-":
         raise UsageError("a palace is read from a file, not from stdin")
     path = str(files.input_path(context, request.file))
     return dict(import_palace_file(context, path, author=request.author, dry_run=request.dry_run))
 
 
-class PreviewOmf(TextImport, kw_only=True):
+class PreviewOmf(CommonImportArguments, kw_only=True):
     document: Annotated[dict[str, Any], about("An OMF 1.0 document.")] | None = None
-    file: Annotated[str, about("Or a file that holds one; - for stdin.", "--input", max_length=4096)] | None = None
+    file: (
+        Annotated[str, about("A file that holds an OMF document; - for stdin.", "--input", max_length=4096)] | None
+    ) = None
 
 
 class ImportOmf(PreviewOmf, kw_only=True):
@@ -117,7 +125,7 @@ def _import_omf(context: Context, request: PreviewOmf, *, dry_run: bool) -> Item
     "memory.import_omf", ImportOmf, command="memory import-omf", positional=("file",), text=_imported_text, writes=True
 )
 def import_omf(context: Context, request: ImportOmf) -> Items[dict[str, Any]]:
-    """Import an OMF document. Its items get new ids, and a text that its project already has is skipped."""
+    """Import an OMF document. Its items get new ids, and a text that is already in the project is skipped."""
     return _import_omf(context, request, dry_run=request.dry_run)
 
 
