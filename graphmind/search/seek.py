@@ -1,4 +1,4 @@
-"""Runs one `seek` request: collects its sources, finds the matching lines, and puts them in order."""
+"""Runs one `seek` request: collects its sources, finds the matching lines, and orders those lines."""
 
 from __future__ import annotations
 
@@ -47,6 +47,8 @@ def seek_within(context: CodeContext, request: Seek, regions: Regions | None) ->
 
 
 class _Search:
+    """Holds the patterns and the scope of one request, and searches in the mode that the request asks for."""
+
     def __init__(self, context: CodeContext, request: Seek, regions: Regions | None) -> None:
         self._context, self._request, self._regions = context, request, regions
         self._mode = _mode_of(request)
@@ -55,16 +57,16 @@ class _Search:
         self._patterns, paths = self._split_arguments(sources)
         # Bad patterns and globs are refused here, before a command runs or the index is built.
         self._matcher = self._text_matcher() if self._mode in ("regex", "literal") and not request.ls else None
-        test = filter_for(globs_of(request.glob, request.include, request.exclude), request.type, request.type_not)
+        path_test = filter_for(globs_of(request.glob, request.include, request.exclude), request.type, request.type_not)
         if regions is not None:
-            test = _limited_to_regions(test, regions)
-        self._narrowed = bool(paths or test)
+            path_test = _limited_to_regions(path_test, regions)
+        self._has_paths_or_filters = bool(paths or path_test)
         self._add_sources(sources, paths)
         if sources.errors and sources.is_empty:
             raise UsageError("; ".join(sources.errors[:SHOWN_ERRORS]))
         self._common_fields: SeekResult = {"nodes": [], "pattern": "|".join(self._patterns)[:100], "mode": self._mode}
         graph = context.graph if sources.uses_index else None
-        self.scope: Scope = sources.scope(graph, test, hidden=request.hidden, ignore=not request.no_ignore)
+        self.scope: Scope = sources.scope(graph, path_test, hidden=request.hidden, ignore=not request.no_ignore)
 
     @property
     def graph(self) -> Graph | None:
@@ -73,7 +75,7 @@ class _Search:
     def _split_arguments(self, sources: Sources) -> tuple[list[str], list[str]]:
         """Return the patterns and the paths. If `-e` or `-f` gives the patterns, the first argument is a path."""
         request = self._request
-        patterns, first = list(request.regexp), [] if request.pattern is None else [request.pattern]
+        patterns, first_argument = list(request.regexp), [] if request.pattern is None else [request.pattern]
         if request.pattern_file is not None:
             text = sources.read(request.pattern_file)
             listed = [text.rstrip("\n")] if request.multiline else text.split("\n")
@@ -81,7 +83,7 @@ class _Search:
             if not patterns:
                 raise UsageError(f"{request.pattern_file} holds no pattern")
         if not patterns and not request.ls:
-            patterns, first = first, []
+            patterns, first_argument = first_argument, []
         if not patterns and not request.ls:
             raise UsageError("seek needs a pattern")
         if (
@@ -90,7 +92,7 @@ class _Search:
             and not request.ls
         ):
             raise UsageError(f"a {self._mode} search needs some words, and cannot be inverted")
-        paths = [*first, *request.paths, *request.in_]
+        paths = [*first_argument, *request.paths, *request.in_]
         return patterns, [*paths, "-"] if request.stdin else paths
 
     def _text_matcher(self, *, literal: bool = False, ignore_case: bool = False) -> Matcher:
@@ -117,15 +119,15 @@ class _Search:
             paths = [""]  # The whole workspace.
         for path in paths:
             sources.add(path)
-        if outside := [place for place in sources.places if not self._context.covers(place)]:
-            raise UsageError(f"{outside[0] or '.'} is not in the repository {repo}")
+        if outside_repository := [place for place in sources.places if not self._context.covers(place)]:
+            raise UsageError(f"{outside_repository[0] or '.'} is not in the repository {repo}")
         for command in request.cmd:
             sources.add_text(f"cmd:{command[:100]}", run_command(command, self._context.folder))
         for url in request.url:
             sources.add_text(url[:300], fetch_url(url))
 
     def hits(self) -> list[Hit]:
-        """Return every hit in the requested order. Nothing is cut before it has been ranked."""
+        """Return every hit in the requested order. No limit on the number of results is applied before ranking."""
         request, context, words = self._request, self._context, " ".join(self._patterns)
         if self._mode == "semantic":
             from graphmind.search.semantic.search import semantic_hits
@@ -162,7 +164,7 @@ class _Search:
         attempts = [("it matches in another letter case: use -i", self.scope, self._text_matcher(ignore_case=True))]
         if self._mode == "regex":
             attempts.append(("it matches as plain text: use -F", self.scope, self._text_matcher(literal=True)))
-        if self._narrowed and self.graph:
+        if self._has_paths_or_filters and self.graph:
             attempts.append(("it matches in files that the paths or filters leave out", Scope(), self._matcher))
         for advice, scope, matcher in attempts:
             if (scope is not self.scope or matcher.tree != self._matcher.tree) and any(
@@ -197,5 +199,5 @@ def _mode_of(request: Seek) -> str:
     return modes.pop() if modes else "regex"
 
 
-def _limited_to_regions(test: PathTest | None, regions: Regions) -> PathTest:
-    return lambda path: path in regions and (test is None or test(path))
+def _limited_to_regions(path_test: PathTest | None, regions: Regions) -> PathTest:
+    return lambda path: path in regions and (path_test is None or path_test(path))

@@ -18,7 +18,7 @@ from graphmind.search.hits import Document, Scope
 from graphmind.store.graph import Graph
 from graphmind.store.schema import File
 
-# A file outside the index, and a list of paths or patterns, is read into memory whole.
+# Files outside the index, and lists of paths or patterns, are read into memory whole, so their sizes are limited.
 MAX_FILE_BYTES = 2**30
 MAX_LIST_BYTES = 16 * 2**20
 
@@ -26,20 +26,28 @@ _WILDCARD = re.compile(r"[*?\[{]")
 
 
 class Sources:
-    """Collects the places to search. A place that cannot be read is reported in `errors`, and the rest are searched."""
+    """Collects the files, folders and texts to search. Unreadable ones are listed in `errors`, and skipped."""
 
     def __init__(
         self, root: Path, locate: Callable[[str], str], stdin: Callable[[], bytes] | None, *, shell_globs: bool = False
     ) -> None:
-        """With `shell_globs`, a glob starts from the root and ignores no files, as in a shell."""
+        """`locate` turns a path as the user typed it into a path relative to `root`, or an absolute one outside `root`.
+
+        With `shell_globs`, a glob is expanded as in a shell: it starts from the root, and ignore rules do not apply.
+        """
         self._root, self._locate, self._stdin, self._shell_globs = root, locate, stdin, shell_globs
         self.files: dict[str, bool] = {}  # A value is true if the file was named directly, rather than by a glob.
+        # Each folder is paired with the test of its glob, or with None if all of the folder is searched.
         self._folders: list[tuple[str, PathTest | None]] = []
         self._texts: dict[str, Document] = {}
         self.errors: list[str] = []
 
     def add(self, argument: str, *, from_list: bool = False) -> None:
-        """Add a file, folder, glob, comma list, `@file`, `@-` or `-`. An existing path is always taken literally."""
+        """Add the sources that one argument names. A path that exists is always taken literally.
+
+        The argument is a file, a folder, a glob, a comma-separated list, `-` for the text on stdin, `@file` for the
+        paths listed in a file, or `@-` for the paths listed on stdin.
+        """
         if argument == "-":
             self.add_text("stdin", FetchResult(self.read("-")))
             return
@@ -86,7 +94,7 @@ class Sources:
         from wcmatch import glob
 
         for match in sorted(glob.iglob(pattern, root_dir=folder, flags=glob.GLOBSTAR | glob.BRACE)):
-            # A link to a place that the caller may not read is skipped without a message.
+            # A symbolic link to a place that the caller may not read is skipped without a message.
             with suppress(UsageError):
                 if os.path.isfile(self._root / (path := self._locate(str(folder / match)))):
                     self.files.setdefault(path, False)
@@ -116,6 +124,7 @@ class Sources:
 
     @property
     def places(self) -> list[str]:
+        """The paths of the files and folders to search. A path is absolute only if it is outside the workspace."""
         return [*self.files, *(folder for folder, _ in self._folders)]
 
     @property
@@ -127,29 +136,36 @@ class Sources:
         indexed = graph.catalog.by_path if graph else {}
         files = dict.fromkeys(path for path, named in self.files.items() if named or test is None or test(path))
         unindexed = dict.fromkeys(path for path in files if path not in indexed or not indexed[path].searchable)
-        prefixes = [(folder.rstrip("/") + "/" if folder else "", matches) for folder, matches in self._folders]
-        for prefix, matches in prefixes:
+        prefixes = [
+            (folder.rstrip("/") + "/" if folder else "", matches_glob) for folder, matches_glob in self._folders
+        ]
+        for prefix, matches_glob in prefixes:
             is_indexed = not prefix or any(path.startswith(prefix) for path in indexed)
             if graph is not None and is_indexed and ignore and not hidden:
                 continue
             # Filters test paths relative to the workspace, or to the folder if it lies outside the workspace.
             start = "" if os.path.isabs(prefix) else prefix
             for path in self._walk(prefix, hidden=hidden, ignore=ignore):
-                is_wanted = (matches is None or matches(path)) and (test is None or test(start + path))
+                is_wanted = (matches_glob is None or matches_glob(path)) and (test is None or test(start + path))
                 if is_wanted and prefix + path not in indexed:
                     unindexed[prefix + path] = None
 
         def admits(file: File) -> bool:
             if file.path in files:
                 return True
-            for prefix, matches in prefixes:
-                if file.path.startswith(prefix) and (matches is None or matches(file.path[len(prefix) :])):
+            for prefix, matches_glob in prefixes:
+                if file.path.startswith(prefix) and (matches_glob is None or matches_glob(file.path[len(prefix) :])):
                     return test is None or test(file.path)
             return False
 
-        others = [Document(path, partial(self._read_unindexed, path)) for path in unindexed]
-        everything = ("", None) in prefixes and test is None
-        return Scope(None if everything else admits, [*others, *self._texts.values()], graph is not None, self.errors)
+        unindexed_documents = [Document(path, partial(self._read_unindexed, path)) for path in unindexed]
+        admits_all = ("", None) in prefixes and test is None
+        return Scope(
+            None if admits_all else admits,
+            [*unindexed_documents, *self._texts.values()],
+            graph is not None,
+            self.errors,
+        )
 
     def _walk(self, prefix: str, *, hidden: bool, ignore: bool) -> Iterable[str]:
         walked = walk(
@@ -161,7 +177,7 @@ class Sources:
     def _read_unindexed(self, path: str) -> str:
         failure = ""
         try:
-            text = _read(os.path.join(self._root, path), MAX_FILE_BYTES, binary=False)
+            text = _read(os.path.join(self._root, path), MAX_FILE_BYTES, read_binary=False)
         except OSError as error:
             text, failure = "", f"{path}: {error.strerror}"
         if "\0" in text:
@@ -172,11 +188,11 @@ class Sources:
         return text
 
 
-def _read(path: str, limit: int, *, binary: bool = True) -> str:
-    """Read a file as text. Unless `binary` is set, only the start of a binary file is read."""
+def _read(path: str, limit: int, *, read_binary: bool = True) -> str:
+    """Read a file as text. Unless `read_binary` is set, only the start of a binary file is read."""
     with open_regular(path) as file:
         start = file.read(1024) or b""
-        if not binary and "\0" in (text := decode(start)):
+        if not read_binary and "\0" in (text := decode(start)):
             return text
         if os.fstat(file.fileno()).st_size > limit:
             raise OSError(0, f"larger than {limit >> 20} MB")
@@ -184,4 +200,5 @@ def _read(path: str, limit: int, *, binary: bool = True) -> str:
 
 
 def globs_of(globs: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> list[str]:
+    """Merge the three glob options into one list, in which `!` marks an exclusion."""
     return [*include, *globs, *("!" + glob.removeprefix("!") for glob in exclude)]

@@ -18,18 +18,20 @@ from graphmind.store.graph import Graph
 
 # This limit is in characters. A pattern file with thousands of names still fits.
 MAX_PATTERN = 100_000
-# Every hit is held in memory until all are ranked.
+# The number of hits is limited, because every hit is held in memory until all are ranked.
 MAX_HITS = 3_000_000
 
-# In a character class or before a quantifier, a decomposed letter is two characters and changes the pattern's meaning.
-_COUNTS_CHARACTERS = re.compile(r"\[|[^\x00-\x7f][*+?{]")
+# This finds a character class, or a quantifier after a non-ASCII letter. Such a pattern would change its meaning if an
+# accented letter were decomposed into two characters.
+_UNSAFE_TO_DECOMPOSE = re.compile(r"\[|[^\x00-\x7f][*+?{]")
 
 
 def _with_accent_forms(pattern: str, *, literal: bool) -> list[str]:
-    """Return the pattern in both Unicode forms (NFC and NFD) where that is safe, since the two look the same."""
+    """Return the pattern in both Unicode forms, NFC and NFD, or only as it was typed if converting it is unsafe."""
     forms = accent_forms(pattern)
-    # A pattern with three forms holds a look-alike character, such as the Kelvin sign, and must match only that.
-    return forms if len(forms) == 2 and (literal or not _COUNTS_CHARACTERS.search(pattern)) else [pattern]
+    # There are three forms if the pattern is neither NFC nor NFD, as when it has a look-alike such as the Kelvin sign.
+    # That pattern must match only as it was typed.
+    return forms if len(forms) == 2 and (literal or not _UNSAFE_TO_DECOMPOSE.search(pattern)) else [pattern]
 
 
 def matcher_for(
@@ -42,7 +44,7 @@ def matcher_for(
     whole_line: bool = False,
     multiline: bool = False,
 ) -> Matcher:
-    """Build a matcher for any of the patterns."""
+    """Build a matcher that finds text matching any of the patterns."""
     if sum(map(len, patterns)) > MAX_PATTERN:
         raise UsageError(f"the pattern is longer than {MAX_PATTERN:,} characters")
 

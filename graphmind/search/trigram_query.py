@@ -1,6 +1,6 @@
 """Derives from a pattern which trigrams a matching file must contain, as an AND/OR query.
 
-The query may select files that do not match, but it never misses one that does.
+A trigram is three consecutive bytes. The query may select files that do not match, but it never misses a matching file.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from graphmind.store.schema import NO_SEGMENT, File
 if TYPE_CHECKING:
     from pyroaring import BitMap
 
-# A part of a pattern that can match more strings than this costs more to look up than it saves.
+# If a piece of a pattern can match more strings than this, looking them all up costs more time than it saves.
 _MAX_SPELLINGS = 16
 # A longer literal is looked up by a sample of about this many of its trigrams.
 _MAX_TRIGRAMS = 24
@@ -31,9 +31,9 @@ class TrigramQuery(NamedTuple):
         return (" " if self.needs_all else " | ").join(shown) or "*"
 
 
-ANYTHING = TrigramQuery(True, ())
+ANYTHING = TrigramQuery(True, ())  # This query requires no trigram, so it selects every file.
 
-# A part of a pattern is described by the few case-folded strings that it can match, or else by a query.
+# A piece of a pattern is described by its spellings (the few case-folded strings that it can match), or by a query.
 _Piece = frozenset[str] | TrigramQuery
 
 
@@ -57,7 +57,7 @@ def _pieces(tree: Tree) -> list[_Piece]:
     inner = _pieces(tree.inner)
     if tree.min_count == 0:
         return [_alternatives([inner, []]) if tree.max_count == 1 else ANYTHING]
-    # The text before a repetition adjoins its first round, and the text after it adjoins its last.
+    # `a(bc)+d` becomes `abc`, anything, `bcd`. The text before adjoins the first repeat, and the text after the last.
     return inner if tree.max_count == 1 else [*inner, ANYTHING, *inner[-1:]]
 
 
@@ -73,8 +73,8 @@ def _concatenate(pieces: Iterable[_Piece]) -> list[_Piece]:
 
 
 def _alternatives(options: list[list[_Piece]]) -> _Piece:
-    known = [option[0] if option else frozenset({""}) for option in options if len(option) <= 1]
-    spellings = [piece for piece in known if isinstance(piece, frozenset)]
+    single_pieces = [option[0] if option else frozenset({""}) for option in options if len(option) <= 1]
+    spellings = [piece for piece in single_pieces if isinstance(piece, frozenset)]
     if len(spellings) == len(options) and sum(map(len, spellings)) <= _MAX_SPELLINGS:
         return frozenset().union(*spellings)
     return _combine(False, map(_query_for_sequence, options))
@@ -100,8 +100,12 @@ def _combine(needs_all: bool, queries: Iterable[TrigramQuery]) -> TrigramQuery:
         if not query.parts and not needs_all:
             return ANYTHING
         parts.update(dict.fromkeys(query.parts if query.needs_all == needs_all or len(query.parts) == 1 else (query,)))
-    only = next(iter(parts), None)
-    return only if len(parts) == 1 and isinstance(only, TrigramQuery) else TrigramQuery(needs_all, tuple(parts))
+    first_part = next(iter(parts), None)
+    return (
+        first_part
+        if len(parts) == 1 and isinstance(first_part, TrigramQuery)
+        else TrigramQuery(needs_all, tuple(parts))
+    )
 
 
 def candidates(graph: Graph, query: TrigramQuery) -> list[File]:
@@ -110,19 +114,20 @@ def candidates(graph: Graph, query: TrigramQuery) -> list[File]:
     file_ids: list[int] = []
     for segment, files in graph.catalog.segments.items():
         must_scan = segment == NO_SEGMENT or not query.parts
-        file_ids += files if must_scan else files.intersection(_files(query, postings.get(segment, {})))
+        file_ids += files if must_scan else files.intersection(_matching_files(query, postings.get(segment, {})))
     return [graph.files[file] for file in file_ids]
 
 
 def _slots(query: TrigramQuery) -> set[int]:
+    """Return the slots that a query needs. A slot is the number under which the index lists a trigram's files."""
     return {slot for part in query.parts for slot in ((slot_of(part),) if isinstance(part, bytes) else _slots(part))}
 
 
-def _files(query: TrigramQuery, postings: Mapping[int, BitMap]) -> BitMap:
+def _matching_files(query: TrigramQuery, postings: Mapping[int, BitMap]) -> BitMap:
     from pyroaring import BitMap
 
     parts = [
-        postings.get(slot_of(part), BitMap()) if isinstance(part, bytes) else _files(part, postings)
+        postings.get(slot_of(part), BitMap()) if isinstance(part, bytes) else _matching_files(part, postings)
         for part in query.parts
     ]
     return BitMap.intersection(*parts) if query.needs_all else BitMap.union(*parts)

@@ -1,6 +1,6 @@
-"""Chooses the lines of context around each hit.
+"""Chooses the window of each hit, which is the lines of context that are shown around it.
 
-Context is measured in tokens, ends at a natural break in the code, and never includes a line twice.
+A window that is measured in tokens ends at a natural break in the code. No line appears in two windows.
 """
 
 from __future__ import annotations
@@ -21,13 +21,15 @@ from graphmind.syntax.facts import FUNCTION_KINDS
 # This many characters of a very long line are kept on each side of its match.
 LONG_LINE_CLIP = 120
 
-# When a line must shrink further, these numbers of characters on each side of its match are tried in turn.
+# To shorten a line further, each of these is tried in turn as the number of characters kept on each side of the match.
 _CLIPS = (40, 15, 0)
-# A line that ends in one of these continues on the next.
-_OPEN_ENDS = tuple("([{,\\+|&=")
+# A statement continues on the next line if its line ends in one of these characters.
+_CONTINUATION_CHARS = tuple("([{,\\+|&=")
 
 
 class SeekNode(TypedDict):
+    """One result of `seek`: a matching line with its window. The output calls it a node."""
+
     path: str
     match_line: int
     start_line: int
@@ -49,7 +51,7 @@ class ContextSize(NamedTuple):
     after: float = 0
     in_lines: bool = False  # Whether `before` and `after` count lines, rather than tokens.
     clip: int | None = None  # If set, the matching line is cut to this many characters on each side of the match.
-    curve: str = "flat"
+    curve: str = "flat"  # This says how context shrinks for lower-ranked hits: `flat`, `linear` or `log`.
 
     def share(self, rank: int, count: int) -> float:
         """Return the fraction of the full context that the hit at this rank gets."""
@@ -71,9 +73,10 @@ class ContextSize(NamedTuple):
 def extend_window(
     lines: Sequence[str], line: int, step: int, size: float, cost: Callable[[str], int], used: Container[int] = ()
 ) -> tuple[int, bool]:
-    """Extend from a line in the direction `step` until `size` is spent or a used line is met.
+    """Extend a window from `line`, upwards if `step` is -1 and downwards if it is 1.
 
-    Return the last line, and whether it was the size that stopped it.
+    Each added line takes its `cost` from `size`. The window also stops before any line in `used`. Return the last line
+    added, and whether the window stopped because `size` ran out.
     """
     while 1 <= line + step <= len(lines) and line + step not in used:
         if (size := size - cost(lines[line + step - 1])) < 0:
@@ -83,15 +86,19 @@ def extend_window(
 
 
 class Windows:
+    """Builds the results for a page of hits, each with its window."""
+
     def __init__(self, graph: Graph | None) -> None:
         self._graph = graph
-        self._nodes: dict[int, list[Node]] = {}
+        self._definitions_by_file: dict[int, list[Node]] = {}
         self._symbols: dict[tuple[Document, int], Node | None] = {}
 
     def nodes(self, hits: Sequence[Hit], context_size: ContextSize, first_rank: int, count: int) -> list[SeekNode]:
-        """Return one node for each hit. Where two windows overlap, the better-ranked hit gets the shared lines."""
+        """Return one result for each hit. Where two windows overlap, the better-ranked hit gets the shared lines."""
         if self._graph is not None:
-            self._nodes = self._graph.definitions(hit.document.file.file for hit in hits if hit.document.file)
+            self._definitions_by_file = self._graph.definitions(
+                hit.document.file.file for hit in hits if hit.document.file
+            )
         lines: dict[Document, list[int]] = defaultdict(list)
         for hit in hits:
             lines[hit.document].append(hit.line)
@@ -106,7 +113,7 @@ class Windows:
         return nodes
 
     def _definitions(self, hit: Hit) -> list[Node]:
-        return self._nodes.get(hit.document.file.file, []) if hit.document.file else []
+        return self._definitions_by_file.get(hit.document.file.file, []) if hit.document.file else []
 
     def _symbol(self, hit: Hit) -> Node | None:
         key = (hit.document, hit.line)
@@ -130,7 +137,7 @@ class Windows:
         return edge
 
     def _clean_break(self, hit: Hit, step: int, edge: int) -> int:
-        """Move a window's edge back so that it does not cut a neighbouring function, or else a statement, in two."""
+        """Move a window's edge towards the hit, so that it splits neither a neighbouring function nor a statement."""
         low, high = sorted((hit.line, edge))
         for node in self._definitions(hit):
             if node.kind not in FUNCTION_KINDS or node.line_start > high or node.line_end < low:
@@ -143,7 +150,9 @@ class Windows:
             # The window would end between these two lines.
             last_above = line if step > 0 else line - 1
             above, below = lines[last_above - 1 : last_above + 1] if last_above else ("", "")
-            if not above.rstrip().endswith((*_OPEN_ENDS, ":")) and not below.lstrip().startswith(tuple(")]}.")):
+            if not above.rstrip().endswith((*_CONTINUATION_CHARS, ":")) and not below.lstrip().startswith(
+                tuple(")]}.")
+            ):
                 return line
         return edge
 

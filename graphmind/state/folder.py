@@ -1,8 +1,8 @@
 """Finds the folder that holds a workspace's state, and makes sure that no file in it came with the repository.
 
-The folder is `.graphmind/`. But a repository can track files there, so that a clone or a pull brings a stranger's
-memory, settings or symbolic links, and a commit would publish the user's. Such foreign entries are never read or
-written: the state then lives beside them, in `.graphmind/local-1/`.
+The folder is normally `.graphmind/`. But a repository can track files there. A clone or a pull could then bring a
+stranger's memory, settings or symbolic links, and a commit could publish the user's own memory. Tracked files and links
+are called foreign here, and are never used as state. If there are any, the state moves to `.graphmind/local-1/`.
 
 Hooks use this, so it imports almost nothing, and asks git only when git's index has changed.
 """
@@ -26,7 +26,7 @@ _CHECKED = "checked"
 _MEMORY_WRITTEN = "memory.written"
 _OWNER_ONLY = 0o700
 
-# This maps each workspace to the path of git's index, its stamp when the folder was found, and the folder.
+# This maps each workspace to the path of git's index, that index's stamp at the last lookup, and the state folder.
 _cache: dict[str, tuple[str, str, str]] = {}
 
 
@@ -64,9 +64,9 @@ def make_private_folder(folder: str) -> None:
 
 def foreign_file(root: str, name: str) -> str | None:
     """Return the path of a regular file with this name that came with the repository, or None."""
-    home = os.path.join(root, FOLDER)
-    path = os.path.join(home, name)
-    return path if state_folder(root) != home and os.path.isfile(path) and not os.path.islink(path) else None
+    default_folder = os.path.join(root, FOLDER)
+    path = os.path.join(default_folder, name)
+    return path if state_folder(root) != default_folder and os.path.isfile(path) and not os.path.islink(path) else None
 
 
 def note_memory_written(folder: str) -> None:
@@ -85,19 +85,27 @@ def file_stamp(path: str) -> str:
 
 
 def _find_state_folder(root: str, top: str | None, git_stamp: str) -> str:
-    home = os.path.join(root, FOLDER)
-    if os.path.islink(home) or os.path.isfile(home):
-        what = "a symbolic link" if os.path.islink(home) else "a file"
-        raise UsageError(f"{home} is {what}; remove it, so that graphmind can keep its state in a folder there")
-    folders = [os.path.join(home, name) for name in _names(home) if name.startswith(_LOCAL)] + [home]
+    default_folder = os.path.join(root, FOLDER)
+    if os.path.islink(default_folder) or os.path.isfile(default_folder):
+        what = "a symbolic link" if os.path.islink(default_folder) else "a file"
+        raise UsageError(
+            f"{default_folder} is {what}; remove it, so that graphmind can keep its state in a folder there"
+        )
+    folders = [
+        os.path.join(default_folder, name) for name in _list_folder(default_folder) if name.startswith(_LOCAL)
+    ] + [default_folder]
     for folder in folders:
-        if git_stamp and _holds_stamp(os.path.join(folder, _CHECKED), git_stamp) and not _links(folder):
+        if (
+            git_stamp
+            and _holds_stamp(os.path.join(folder, _CHECKED), git_stamp)
+            and not _links_and_special_files(folder)
+        ):
             return folder
-    from_git = _tracked(root) if git_stamp else set()
+    from_git = _tracked_paths(root) if git_stamp else set()
     tracked = _named_in_git_index(root, top or root) if from_git is None else from_git
     if "" in tracked:
-        raise UsageError(f"git tracks {home} as a link, a file or a submodule; remove it with `git rm`")
-    folder = _choose_state_folder(home, folders[:-1], tracked | _links(home))
+        raise UsageError(f"git tracks {default_folder} as a link, a file or a submodule; remove it with `git rm`")
+    folder = _choose_state_folder(default_folder, folders[:-1], tracked | _links_and_special_files(default_folder))
     if os.path.isdir(folder):
         with suppress(OSError):
             if (mode := os.stat(folder).st_mode) & 0o077:
@@ -109,7 +117,7 @@ def _find_state_folder(root: str, top: str | None, git_stamp: str) -> str:
     return folder
 
 
-def _choose_state_folder(home: str, local_folders: list[str], foreign: set[str]) -> str:
+def _choose_state_folder(default_folder: str, local_folders: list[str], foreign: set[str]) -> str:
     """Choose the state folder, and move the user's files into it if it is new.
 
     `foreign` holds the lower-case paths, relative to `home`, of all tracked files and links. Once a `local-` folder is
@@ -120,30 +128,30 @@ def _choose_state_folder(home: str, local_folders: list[str], foreign: set[str])
         if os.path.basename(folder).lower() not in foreign_names and os.path.isdir(folder):
             return folder
     if not foreign:
-        return home
+        return default_folder
     number = 1
-    while f"{_LOCAL}{number}" in foreign_names or os.path.isfile(os.path.join(home, f"{_LOCAL}{number}")):
+    while f"{_LOCAL}{number}" in foreign_names or os.path.isfile(os.path.join(default_folder, f"{_LOCAL}{number}")):
         number += 1
-    folder = os.path.join(home, f"{_LOCAL}{number}")
-    if os.access(home, os.W_OK):
+    folder = os.path.join(default_folder, f"{_LOCAL}{number}")
+    if os.access(default_folder, os.W_OK):
         make_private_folder(folder)
-        for earlier in [*filter(_is_plain_folder, local_folders), home]:
-            prefix = "" if earlier == home else f"{os.path.basename(earlier).lower()}/"
+        for earlier_folder in [*filter(_is_plain_folder, local_folders), default_folder]:
+            prefix = "" if earlier_folder == default_folder else f"{os.path.basename(earlier_folder).lower()}/"
             names = {path.removeprefix(prefix).partition("/")[0] for path in foreign if path.startswith(prefix)}
-            _move_own_entries(earlier, folder, names)
+            _move_own_entries(earlier_folder, folder, names)
     return folder
 
 
 def _move_own_entries(source: str, target: str, foreign_names: set[str]) -> None:
     import shutil
 
-    names = _names(source)
+    names = _list_folder(source)
     for name in _own_but_tracked(source, names, foreign_names):
         path = os.path.join(source, name)
         if name in names and not os.path.islink(path) and not os.path.exists(os.path.join(target, name)):
             shutil.copy2(path, os.path.join(target, name))
     for name in names:
-        # A file such as `memory.duckdb.wal` belongs with the one whose name it extends.
+        # `memory.duckdb.wal` is foreign if `memory.duckdb` is, and likewise for any other added extension.
         is_foreign = not foreign_names.isdisjoint((name.lower(), name.lower().rpartition(".")[0]))
         if not is_foreign and not name.startswith(_LOCAL) and name != ".gitignore":
             with suppress(OSError):
@@ -152,24 +160,28 @@ def _move_own_entries(source: str, target: str, foreign_names: set[str]) -> None
 
 
 def _own_but_tracked(folder: str, names: list[str], foreign_names: set[str]) -> set[str]:
-    """Return the names of the user's own files that git now tracks. Copying them keeps later writes private."""
+    """Return the names of the user's own files that git now tracks.
+
+    The caller copies them to the new state folder, so that later writes are not committed.
+    """
     own = set()
     if _holds_stamp(os.path.join(folder, _MEMORY_WRITTEN), file_stamp(os.path.join(folder, MEMORY))):
         own = {MEMORY}
     elif "memory.stamp" in set(names) - foreign_names and _CHECKED not in names:
-        # Version 0.1.0 wrote neither `checked` nor `memory.written`. An untracked stamp shows that the user wrote here.
+        # Version 0.1.0 wrote neither `checked` nor `memory.written`. There, an untracked `memory.stamp` shows that the
+        # memory is the user's own.
         own = {MEMORY, SETTINGS}
     return own & foreign_names
 
 
-def _tracked(root: str) -> set[str] | None:
+def _tracked_paths(root: str) -> set[str] | None:
     """Return the tracked paths inside `.graphmind`, with "" for the folder itself, or None if git fails."""
     from pathlib import Path
 
     from graphmind.git.run import git
 
     # Where the file system ignores case, a clone can bring the folder in another spelling.
-    spellings = {FOLDER, *(name for name in _names(root) if name.lower() == FOLDER)}
+    spellings = {FOLDER, *(name for name in _list_folder(root) if name.lower() == FOLDER)}
     try:
         listed = git(Path(root), "ls-files", "-z", "--", *spellings)
     except GraphmindError:
@@ -178,9 +190,9 @@ def _tracked(root: str) -> set[str] | None:
 
 
 def _named_in_git_index(root: str, top: str) -> set[str]:
-    """Return the paths inside `.graphmind` that git's index file spells out.
+    """Return the tracked paths inside `.graphmind`, by reading git's index file directly.
 
-    This is for a container that has no git, or whose git refuses the repository. Tracked files are foreign there too.
+    This is used where git is not installed or refuses the repository, as in some containers.
     """
     import re
 
@@ -194,13 +206,13 @@ def _named_in_git_index(root: str, top: str) -> set[str]:
         return set()
 
 
-def _links(folder: str) -> set[str]:
+def _links_and_special_files(folder: str) -> set[str]:
     """Return the lower-case relative paths of everything in a folder that is neither a regular file nor a folder."""
     links = set()
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):
-                links |= {f"{entry.name.lower()}/{path}" for path in _links(entry.path)}
+                links |= {f"{entry.name.lower()}/{path}" for path in _links_and_special_files(entry.path)}
             elif not entry.is_file(follow_symlinks=False):
                 links.add(entry.name.lower())
     return links
@@ -210,7 +222,7 @@ def _is_plain_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
-def _names(folder: str) -> list[str]:
+def _list_folder(folder: str) -> list[str]:
     try:
         return sorted(os.listdir(folder))
     except OSError:
@@ -218,7 +230,10 @@ def _names(folder: str) -> list[str]:
 
 
 def _holds_stamp(path: str, stamp: str) -> bool:
-    """Return whether a regular file, reached through no link, contains this stamp. A clone cannot guess a stamp."""
+    """Return whether a file contains this stamp. A file that is reached through a symbolic link does not count.
+
+    A repository cannot forge such a file, because its author cannot guess the stamp.
+    """
     if not stamp or not os.path.isfile(path) or os.path.islink(path) or os.path.islink(os.path.dirname(path)):
         return False
     with suppress(OSError), open(path, "rb") as file:

@@ -1,6 +1,7 @@
-"""Caches the list of files that have notes, so that a hook need not load the memory after an edit to another file.
+"""Caches the list of files that have notes, so that a hook need not load the memory when a file without notes is
+edited.
 
-The list is valid for one state of the memory file. Hooks use this, so it imports almost nothing.
+The list is valid until the memory file changes. Hooks use this module, so it imports almost nothing.
 """
 
 from __future__ import annotations
@@ -12,13 +13,13 @@ from graphmind.base.atomic import write_private
 from graphmind.state.session_log import SessionLog
 
 
-def stamp_of(memory: str) -> str:
-    """Return a string that changes with every write to the memory file.
+def stamp_of(memory_path: str) -> str:
+    """Return a stamp, which is a string that changes with every write to the memory file.
 
-    Take it before reading the memory, so that a concurrent write outdates the list.
+    Take the stamp before reading the memory, so that a concurrent write makes the cached list outdated.
     """
     try:
-        status = os.stat(memory)
+        status = os.stat(memory_path)
     except (OSError, ValueError):
         return ""
     # On Windows, ctime is when the file was made.
@@ -28,17 +29,17 @@ def stamp_of(memory: str) -> str:
 def noted_files(root: str) -> list[str] | None:
     """Return the paths that have notes, or None if the cached list is missing or outdated."""
     try:
-        with open(_path(root), "rb") as file:
-            memory, stamp, *paths = os.fsdecode(file.read()).split("\0")
+        with open(_cache_path(root), "rb") as file:
+            memory_path, stamp, *paths = os.fsdecode(file.read()).split("\0")
     except (OSError, ValueError):
         return None
-    return paths if stamp and stamp == stamp_of(memory) else None
+    return paths if stamp and stamp == stamp_of(memory_path) else None
 
 
-def save_noted_files(root: str, memory: str, stamp: str, paths: set[str]) -> None:
+def save_noted_files(root: str, memory_path: str, stamp: str, paths: set[str]) -> None:
     with suppress(OSError):
-        write_private(_path(root), os.fsencode("\0".join([memory, stamp, *paths])))
+        write_private(_cache_path(root), os.fsencode("\0".join([memory_path, stamp, *paths])))
 
 
-def _path(root: str) -> str:
+def _cache_path(root: str) -> str:
     return SessionLog(root).checkout_file("noted")

@@ -1,7 +1,8 @@
 """Logs what each agent session did, as one file of JSON lines for each session.
 
-Trails, summaries and usage figures are all computed from these logs. A line is appended with one write and no lock, so
-nothing ever waits, and a failure loses only that line. Hooks use this, so it imports almost nothing.
+Session summaries, usage figures and trails (saved records of an investigation) are computed from these logs. A
+line is appended with one write and no lock, so nothing ever waits, and a failure loses only that line. Hooks use this
+module, so it imports almost nothing.
 """
 
 from __future__ import annotations
@@ -32,32 +33,33 @@ MAX_LOG_BYTES = 2**20
 IDLE_SECONDS = 2 * 3600
 
 SESSIONS = "sessions"
-# A forgotten text shorter than this could appear in a prompt by chance, so it does not count as quoted.
+# When the user asks to forget a text, prompts that quote it are blanked. A text shorter than this could appear in a
+# prompt by chance, so it does not count as quoted.
 _MIN_QUOTE = 8
-# Recorded prompts are cut short, so this much of the start of a text counts as quoting it.
+# Recorded prompts are cut short, so a prompt quotes a text if it contains this many of the text's first characters.
 _QUOTED_START = 40
 _LOG = ".jsonl"
 _APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
 def session_key(name: str) -> str:
-    """Turn a host's session id into a safe file name."""
+    """Turn the session id that the agent's host gives into a safe file name."""
     plain = "".join(char for char in name[:64] if char.isascii() and (char.isalnum() or char in "-_"))
     return name if plain == name and name else f"{plain[:48]}-{zlib.crc32(name.encode(errors='replace')):08x}"
 
 
 class SessionLog:
     def __init__(self, root: str) -> None:
-        """The checkouts of a repository share the logs, since an agent can move between them in one session."""
+        """All checkouts of a repository share one log folder, since an agent can move between them in one session."""
         self._root = root
 
     @cached_property
-    def _main(self) -> str:
+    def _main_checkout(self) -> str:
         return main_checkout(self._root)
 
     @property
     def folder(self) -> str:
-        return os.path.join(state_folder(self._main), SESSIONS)
+        return os.path.join(state_folder(self._main_checkout), SESSIONS)
 
     @property
     def _current_file(self) -> str:
@@ -66,7 +68,7 @@ class SessionLog:
 
     def checkout_file(self, name: str) -> str:
         """Return the path of a file, beside the logs, that belongs to this checkout alone."""
-        suffix = "" if self._root == self._main else f"-{zlib.crc32(os.fsencode(self._root)):08x}"
+        suffix = "" if self._root == self._main_checkout else f"-{zlib.crc32(os.fsencode(self._root)):08x}"
         return os.path.join(self.folder, f".{name}{suffix}")
 
     def _path(self, session: str, ending: str = _LOG) -> str:
@@ -99,7 +101,7 @@ class SessionLog:
         return self._append(self._path(session, f".{name}"), data)
 
     def set_current(self, session: str) -> None:
-        """Make this the current session. Hosts do not tell an MCP server or a shell which session it serves."""
+        """Record this session as the current one, because hosts do not pass the session to an MCP server or a shell."""
         key = session_key(session)
         with suppress(OSError):
             if self.current() == key:
@@ -128,15 +130,18 @@ class SessionLog:
         return [(name, nanoseconds // 10**6) for nanoseconds, name in by_time]
 
     def mark_saved(self, session: str) -> None:
+        """Record that the session's summary has just been stored."""
         self.count(session, "saved")
 
     def unsaved(self) -> list[str]:
         """Return the sessions with events newer than their stored summary, latest first."""
-        marks = {name: self._path(name, ".saved") for name, _ in self.sessions()}
+        marker_files = {name: self._path(name, ".saved") for name, _ in self.sessions()}
         unsaved = []
-        for name, mark in marks.items():
+        for name, marker_file in marker_files.items():
             with suppress(OSError):
-                if not os.path.exists(mark) or os.path.getmtime(mark) <= os.path.getmtime(self._path(name)):
+                if not os.path.exists(marker_file) or os.path.getmtime(marker_file) <= os.path.getmtime(
+                    self._path(name)
+                ):
                     unsaved.append(name)
         return unsaved
 
@@ -156,7 +161,7 @@ class SessionLog:
         return [event for event in objects if isinstance(event.get("at"), int) and "event" in event]
 
     def _append(self, path: str, data: bytes) -> int:
-        """Return the file's size afterwards, or 0 if it could not be written."""
+        """Append data to a file. Return the file's size afterwards, or 0 if the write failed."""
         try:
             self._make_folder()
             descriptor = os.open(path, _APPEND, 0o600)
@@ -170,32 +175,33 @@ class SessionLog:
 
     def _make_folder(self) -> None:
         if not os.path.isdir(self.folder):
-            make_state_folder(self._main)
+            make_state_folder(self._main_checkout)
             os.makedirs(self.folder, 0o700, exist_ok=True)
 
     def _drop_oldest(self) -> None:
-        if old := {name for name, _ in self.sessions()[MAX_SESSIONS:]}:
+        if old_sessions := {name for name, _ in self.sessions()[MAX_SESSIONS:]}:
             with suppress(OSError):
                 for entry in os.scandir(self.folder):
-                    if entry.name.partition(".")[0] in old:
+                    if entry.name.partition(".")[0] in old_sessions:
                         os.unlink(entry.path)
 
 
 def forget_in_logs(folder: str, texts: set[str], reveals_text: Callable[[str], bool]) -> None:
-    """Blank the recorded prompts and queries that would reveal some forgotten texts.
+    """Blank the recorded prompts and queries that would reveal texts which the user asked to forget.
 
-    That is any which quotes one of `texts`, is itself part of one, or for which `reveals_text` returns true.
+    A prompt or query is blanked if it quotes one of `texts`, if it is part of one of `texts`, or if `reveals_text`
+    returns true for it.
     """
     plain_texts = [_normalised(text) for text in texts]
     quotable = [text for text in plain_texts if len(text) >= _MIN_QUOTE]
-    everything = "\0".join(plain_texts)
+    joined_texts = "\0".join(plain_texts)
 
     def without_text(line: bytes) -> bytes:
         try:
             event = json.loads(line)
             for name in ("text", "about"):
                 recorded = _normalised(event.get(name, ""))
-                if recorded and (recorded in everything or _quotes(recorded, quotable) or reveals_text(recorded)):
+                if recorded and (recorded in joined_texts or _quotes(recorded, quotable) or reveals_text(recorded)):
                     return json.dumps({**event, name: ""}, separators=(",", ":")).encode()
         except (ValueError, AttributeError, RecursionError):
             return b""

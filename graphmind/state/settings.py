@@ -1,8 +1,8 @@
 """Reads the settings that a user has chosen for a workspace. Hooks use this, so it imports almost nothing.
 
-They are kept in the main checkout's state folder, so that all worktrees share them. The user's data folder has a copy,
-from which they come back after `git clean`. An unpacked archive can bring a settings file along, so no setting in it
-may run a command or use the network.
+The settings are kept in the main checkout's state folder, so that all worktrees share them. They are backed up in the
+user's data folder, and restored from there after `git clean`. A downloaded archive could contain a stranger's settings
+file, so no setting may run a command or use the network.
 """
 
 from __future__ import annotations
@@ -22,8 +22,8 @@ _NUMBERS = ("nudge_every", "session_tokens")
 _NAMES = ("tenant", "project", "shared_tenant", *_SWITCHES, *_NUMBERS)
 _ON = ("", "on", "1", "true", "yes", "enabled")
 _OFF = ("off", "0", "false", "no", "disabled")
-# This file holds the settings as they were last copied, so that most runs need not look in the data folder.
-_COPIED = f"{SETTINGS}.copied"
+# This file holds the settings as they were last backed up, so that most runs need not look in the data folder.
+_LAST_COPIED = f"{SETTINGS}.copied"
 
 
 def settings_path(root: str) -> str:
@@ -35,10 +35,10 @@ def settings_path(root: str) -> str:
 def stored_settings(root: str) -> dict[str, object]:
     """Return the main checkout's settings, overridden by any in this worktree's own file."""
     main = main_checkout(root)
-    stored = _parse(_read_and_keep_copy(main), os.path.join(state_folder(main), SETTINGS))
+    stored = _parse(_read_and_back_up(main), os.path.join(state_folder(main), SETTINGS))
     if main != root:
         stored |= _parse_file(os.path.join(state_folder(root), SETTINGS))
-    if "capture" not in stored and _capture_is_off_around(root):
+    if "capture" not in stored and _capture_is_off_in_repository(root):
         stored["capture"] = False
     return stored
 
@@ -55,7 +55,9 @@ def is_on(root: str, name: str) -> bool:
 
 
 def mistakes(root: str) -> list[str]:
-    """Describe each unknown key and invalid value. They are not errors, since a later version may know them."""
+    """Return a message for each unknown key and invalid value. Nothing is raised, since a later version may accept
+    them.
+    """
     unknown = [name for name in stored_settings(root) if name not in _NAMES]
     problems = [f"{name!r:.80} is not one of {', '.join(_NAMES)}" for name in unknown]
     for name in (*_SWITCHES, *_NUMBERS):
@@ -71,10 +73,10 @@ def _is_off(value: object) -> bool:
     return str(value).strip().lower() in _OFF
 
 
-def _capture_is_off_around(root: str) -> bool:
-    """Return whether a committed settings file, or the top of the repository, switches capture off.
+def _capture_is_off_in_repository(root: str) -> bool:
+    """Return whether `capture` is off in a committed settings file, or in the settings of the repository's top folder.
 
-    No other setting is safe to take from those files.
+    `capture` controls the logging of sessions. No other setting is safe to take from those files.
     """
     with suppress(UsageError):
         if (committed := foreign_file(root, SETTINGS)) and _is_off(_parse_file(committed).get("capture")):
@@ -83,28 +85,29 @@ def _capture_is_off_around(root: str) -> bool:
     return top is not None and top != root and _is_off(stored_settings(top).get("capture"))
 
 
-def _read_and_keep_copy(root: str) -> bytes:
+def _read_and_back_up(root: str) -> bytes:
     """Return the content of the settings file.
 
-    If it was edited, update the copy in the data folder. If the state folder is new, restore the file from that copy.
+    If the file was edited, update its backup in the data folder. If the state folder is new, restore the file from the
+    backup.
     """
     folder = state_folder(root)
-    # A process that restores the settings writes these two files in the opposite order. Reading them in this order
-    # means that a restore in progress is never mistaken for deleted settings.
-    copied = _read(os.path.join(folder, _COPIED))
+    # A restore writes the settings file first and `_LAST_COPIED` second. They are read in the opposite order, so that
+    # another process's unfinished restore is never mistaken for deleted settings.
+    last_copied = _read(os.path.join(folder, _LAST_COPIED))
     content = _read(os.path.join(folder, SETTINGS))
-    if (content or b"") == copied or (top := checkout_top(root)) is None:
+    if (content or b"") == last_copied or (top := checkout_top(root)) is None:
         return content or b""
     name = f"settings-{zlib.crc32(os.fsencode(os.path.relpath(root, top))):08x}.json"
-    copy = os.path.join(repository_data_folder(common_folder(top)), name)
+    backup_path = os.path.join(repository_data_folder(common_folder(top)), name)
     with suppress(OSError):
-        if content is None and copied is None:
-            if content := _read(copy):
+        if content is None and last_copied is None:
+            if content := _read(backup_path):
                 write_private(os.path.join(make_state_folder(root), SETTINGS), content)
         else:
-            os.makedirs(os.path.dirname(copy), 0o700, exist_ok=True)
-            write_private(copy, content or b"")
-        write_private(os.path.join(folder, _COPIED), content or b"")
+            os.makedirs(os.path.dirname(backup_path), 0o700, exist_ok=True)
+            write_private(backup_path, content or b"")
+        write_private(os.path.join(folder, _LAST_COPIED), content or b"")
     return content or b""
 
 

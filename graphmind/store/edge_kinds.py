@@ -11,10 +11,10 @@ from typing import Final, NamedTuple
 
 
 class Call(Enum):
-    """Says when an edge counts as a call, which `callers`, `callees`, `impact` and the view then list."""
+    """Says when an edge counts as a call, which `callers`, `callees`, `impact` and `view` then list."""
 
     NEVER = auto()
-    WRITTEN = auto()  # The source spells the call out. Only these edges are rows of the SQL view `calls`.
+    WRITTEN = auto()  # The call is written in the code. Only these edges are rows of the SQL view `calls`.
     IMPLIED = auto()  # The target runs although no call names it, as a constructor does when its class is called.
     IF_PROPERTY = auto()  # The edge is a call if its target is a property, because reading a property runs it.
 
@@ -35,7 +35,7 @@ EDGE_KINDS: Final = {
     "imports": EdgeKind(Call.NEVER, reach=False),
     "extends": EdgeKind(Call.NEVER, inheritance=True),
     "implements": EdgeKind(Call.NEVER, inheritance=True),
-    # A change to a method does not reach its overrides. Calls get to them through `navigate/dispatch.py`.
+    # Changing a method does not affect its overrides. `navigate/dispatch.py` finds the calls that may run an override.
     "overrides": EdgeKind(Call.NEVER, reach=False),
 }
 
@@ -46,6 +46,7 @@ def _kinds_that_call(*calls: Call) -> frozenset[str]:
 
 WRITTEN_CALL_KINDS: Final = _kinds_that_call(Call.WRITTEN)
 CALL_KINDS: Final = _kinds_that_call(Call.WRITTEN, Call.IMPLIED)  # These are calls whatever their target is.
+# These are calls if their target is a property.
 PROPERTY_CALL_KINDS: Final = _kinds_that_call(Call.WRITTEN, Call.IMPLIED, Call.IF_PROPERTY)
 USE_KINDS: Final = frozenset(name for name, kind in EDGE_KINDS.items() if kind.use)
 REACH_KINDS: Final = frozenset(name for name, kind in EDGE_KINDS.items() if kind.reach)

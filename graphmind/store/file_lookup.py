@@ -1,7 +1,8 @@
 """Finds the files that hold a name or an id, in an index that is too large to scan for each request.
 
-The index's tables are sorted by file, so DuckDB can skip the rows of all other files. The lookup table (`holders`) is
-sorted by key. An update only adds rows to it, since an outdated row merely costs a little time.
+The lookup table `holders` maps a key, made from a name or an id, to the files that hold it. The other tables are sorted
+by file, so DuckDB can then skip the rows of all other files. An update never deletes rows from `holders`, since an
+outdated row only costs a little time.
 """
 
 from __future__ import annotations
@@ -16,13 +17,13 @@ from graphmind.store.tables import COLUMNS, sql_list
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# A smaller index is scanned quickly enough, and gets no lookup table.
+# An index with fewer edges than this is scanned quickly enough, and gets no lookup table.
 MIN_EDGES = 1_000_000
 # With more keys or files than this, a lookup would read nearly the whole table anyway.
 _MAX_KEYS = 200
 
-# Two bits of each key say which column it came from. A node's id and an edge's source share a tag, because the edges
-# that leave a definition are nearly always in its own file.
+# The last two bits of each key are a tag that says which column the key came from. A node's id and an edge's source
+# share a tag, because the edges that leave a definition are nearly always in the definition's own file.
 _TAGS: dict[tuple[type[Any], str], int] = {
     (Node, "id"): 0,
     (Edge, "source"): 0,

@@ -1,8 +1,8 @@
 """Reads and writes the memory file: one DuckDB table, to which every change appends a row.
 
-A row says who did what, and holds the whole record as it then was. The audit log and the records are therefore the same
-rows and cannot disagree, and a process catches up by reading the rows that it has not seen. Unlike the index, this file
-is never rebuilt. It is only ever replaced by a full copy of its rows.
+The table is called the journal. A row says who did what, and holds the whole record as it was after the change. So the
+audit log and the records are the same rows, and cannot disagree. A process catches up by reading the rows that it has
+not seen. Unlike the index, this file is never rebuilt. It is only ever replaced by a full copy of its rows.
 """
 
 from __future__ import annotations
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 MIGRATIONS: list[Callable[[Connection], None]] = []
 """The first migration takes the attached `journal` from version 1 to 2, and so on. All run in one transaction."""
 
-# Every write is checkpointed, so that one file holds everything. Small, uncompressed row groups keep that cheap.
+# Every write is checkpointed, so that no data stays in the write-ahead log. Small row groups keep that cheap.
 _OPTIONS = "ROW_GROUP_SIZE 2048"
 # Rows are inserted this many at a time, which bounds the memory that a large import takes.
 _BATCH = 8 * 2048
@@ -56,7 +56,7 @@ class Entry(NamedTuple):
     tenant: str
     record_id: str
     reason: str
-    record: str  # The record as JSON, or empty once it has been erased.
+    record: str  # This is the record as JSON, or empty once the record has been erased.
 
 
 class Sizes(NamedTuple):
@@ -67,7 +67,7 @@ class Sizes(NamedTuple):
 
 
 class DamagedMemoryError(MemoryFileError):
-    """The memory file is damaged, rather than from a newer graphmind."""
+    """The memory file is damaged. A file from a newer graphmind raises a plain `MemoryFileError` instead."""
 
 
 class Journal:
@@ -109,7 +109,7 @@ class Journal:
     ) -> Iterator[tuple[Connection, bool]]:
         """Run one transaction, which is on disk once the block has ended.
 
-        Yields the connection, and whether the file still has `known_stamp`. `then` is called after the commit,
+        Yields the connection, and whether `stamp()` still equals `known_stamp`. `then` is called after the commit,
         while the file is still locked.
         """
         with self._database.locked(write=True, wait=wait) as before:
@@ -129,7 +129,7 @@ class Journal:
                         connection.rollback()
                     raise
                 connection.commit()
-                # The commit is in the write-ahead log, so it counts even if a full disk fails the checkpoint.
+                # The commit is safe in the write-ahead log, even if the checkpoint fails on a full disk.
                 with suppress(GraphmindError) if duckdb_can_open(self.path) else nullcontext():
                     attached.close()
             then()
@@ -137,7 +137,10 @@ class Journal:
             self.written = self.stamp()
 
     def compact(self, *, drop_versions: bool = False) -> Sizes:
-        """Copy the rows to a new file, which is the only way that DuckDB gives space back."""
+        """Shrink the file by copying its rows to a new file, which is the only way that DuckDB gives space back.
+
+        With `drop_versions`, only the latest row of each record keeps its content.
+        """
         if not self.path.exists():
             return Sizes(0, 0)
         with self._database.locked(write=True):
@@ -148,11 +151,14 @@ class Journal:
             return Sizes(before, self.path.stat().st_size)
 
     def rewrite(self, record: str = "record") -> None:
-        """Replace the file by a copy of its rows, with `record` as the SQL for that column. Needs the write lock."""
+        """Replace the file by a copy of its rows. The caller must hold the write lock.
+
+        `record` is an SQL expression for the new value of the `record` column.
+        """
         self._checkpoint()
         with (
             self._replacement_file() as replacement,
-            self._openable(self.path, read_only=True) as old,
+            self._openable_path(self.path, read_only=True) as old,
             self._attached(replacement, read_only=False) as connection,
         ):
             _create_tables(connection, current_version())
@@ -160,11 +166,11 @@ class Journal:
             rows = f"SELECT * REPLACE ({record} AS record) FROM old.entries ORDER BY seq"
             connection.execute(f"INSERT INTO journal.entries {rows}; DETACH old; CHECKPOINT journal")
         note_memory_written(str(self.path.parent))
-        self.backups.follow_copy()
+        self.backups.record_file_replaced()
 
     @contextmanager
     def take_rows_and_delete(self) -> Iterator[list[Row]]:
-        """Yield all the rows, and delete the file once the block has stored them in another memory."""
+        """Yield all the rows for the caller to store in another memory, and then delete this memory's file."""
         with self._database.locked(write=True):
             yield self.rows_of(self.path) if self.path.exists() else []
             _remove(self.path)
@@ -190,9 +196,10 @@ class Journal:
             return [row for batch in batches(connection) for row in batch]
 
     def set_aside_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
-        """Rename the file if it is damaged, and return its new path.
+        """Rename the file and return its new path if it is damaged. Otherwise return None.
 
-        This reads every block, because DuckDB verifies only the blocks that a query touches.
+        `read` is the caller's own check of the rows. Every column is then scanned too, because DuckDB verifies only the
+        disk blocks that a query touches.
         """
         wal = _wal_of(self.path)
         with self._database.locked(write=True):
@@ -216,7 +223,7 @@ class Journal:
 
         connection = self._database.connection
         try:
-            with self._openable(path, read_only=read_only) as openable:
+            with self._openable_path(path, read_only=read_only) as openable:
                 attach(connection, openable, "journal", read_only=read_only, options=_OPTIONS)
                 try:
                     yield connection
@@ -236,7 +243,7 @@ class Journal:
             raise (self.damaged(error, path) if isinstance(cause, DamagedIndexError) else cause) from error
 
     @contextmanager
-    def _openable(self, path: Path, *, read_only: bool) -> Iterator[Path]:
+    def _openable_path(self, path: Path, *, read_only: bool) -> Iterator[Path]:
         """Yield a path that the connection can open: the file itself, or else a copy in the scratch folder.
 
         A copy that was opened for writing replaces the memory file afterwards.
@@ -259,7 +266,7 @@ class Journal:
         """Return the error to raise for a damaged file, with advice on how to recover."""
         detail = str(cause).partition("\n")[0][:200]
         if path is not None and path != self.path:
-            return MemoryFileError(f"{path} is not a whole memory file ({detail})")
+            return MemoryFileError(f"{path} is damaged or is not a memory file ({detail})")
         remedy = (
             "`graphmind restore` brings back a snapshot" if self.backups.all() else "put a copy back or move it away"
         )
@@ -269,7 +276,7 @@ class Journal:
         version: int = connection.execute("SELECT coalesce(max(version), 0) FROM journal.format").fetchall()[0][0]
         if version > current_version():
             raise _newer_version_error(
-                path or self.path, f"has format version {version}, where this reads up to {current_version()}"
+                path or self.path, f"has format version {version}, and the newest supported is {current_version()}"
             )
         if version < 1:
             raise self.damaged(ValueError("it has no format version"), path)
@@ -296,7 +303,9 @@ class Journal:
             _migrate(connection, version, current_version())
 
     def _checkpoint(self) -> None:
-        """Fold any write-ahead log of a killed writer into the file, so that it is not replayed onto a replacement."""
+        """Merge any write-ahead log that a killed writer left, so that DuckDB does not replay it onto a replacement
+        file.
+        """
         with self._attached(self.path, read_only=False) as connection:
             connection.execute("CHECKPOINT journal")
 
@@ -335,8 +344,8 @@ def _remove(path: Path) -> None:
     _wal_of(path).unlink(missing_ok=True)
 
 
-def _newer_version_error(path: Path, evidence: str) -> MemoryFileError:
-    return MemoryFileError(f"{path} is from a newer graphmind than this one: it {evidence}; upgrade graphmind")
+def _newer_version_error(path: Path, reason: str) -> MemoryFileError:
+    return MemoryFileError(f"{path} is from a newer graphmind than this one: it {reason}; upgrade graphmind")
 
 
 def current_version() -> int:
@@ -361,7 +370,7 @@ def _migrate(connection: Connection, version: int, target_version: int) -> None:
 
 
 def append(connection: Connection, entries: Sequence[Row], erased: Sequence[str]) -> None:
-    """Append entries. The earlier rows of each erased record lose their content, but keep who did what."""
+    """Append entries. The earlier rows of each record in `erased` lose their content, but still say who did what."""
     if erased:
         connection.execute(
             "UPDATE journal.entries SET record = '' WHERE record_id IN (SELECT unnest(?))", [list(erased)]

@@ -1,6 +1,7 @@
 """Copies each write of the memory to a snapshot, and takes whole snapshots before risky changes.
 
-The running snapshot is the one to which writes are appended. `snapshots.py` describes the format.
+A snapshot is a file with the rows of the journal, which is the memory's one table. A line called a mark ends each
+complete write. The running snapshot is the one to which writes are appended. `snapshots.py` describes the format.
 """
 
 from __future__ import annotations
@@ -19,8 +20,8 @@ from graphmind.store.snapshots import AUTOMATIC, DRAFT, LOST, Mark, Position, Ro
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection as Connection
 
-# This file, beside the memory, lists the folders that its snapshots went to. There can be several, because a host
-# that filters the environment gives its server a different data folder from that of the user's shell.
+# This file lies beside the memory file, and lists the folders that snapshots were written to. There can be several,
+# because an agent's host may start the MCP server without the environment variables that choose the data folder.
 _FOLDERS_FILE = "memory.snapshots"
 
 
@@ -41,14 +42,17 @@ class Backups:
         return status.st_size, status.st_mtime_ns
 
     def follow(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
-        """Append a write to the running snapshot. A failure is recorded in `failure`, and never fails the write."""
+        """Append the rows of one write to the running snapshot. `after` identifies the row before them.
+
+        If this fails, the cause is recorded in `failure`, and the write itself still succeeds.
+        """
         with self._recording_failure():
             mark = Mark(position(rows[-1]) if rows else after, version, records, self.size_and_time())
             if mark.last[0] and is_on(str(self._root), "backups") and not self.snapshots.extend(after, rows, mark):
                 self.begin_running_snapshot()
 
-    def follow_copy(self) -> None:
-        """Tell the running snapshot that the memory file was replaced by a copy with the same rows."""
+    def record_file_replaced(self) -> None:
+        """Record the memory file's new size and time in the running snapshot, after the file was replaced by a copy."""
         with self._recording_failure():
             with self._attached() as connection:
                 mark = self._mark(connection)
@@ -60,12 +64,16 @@ class Backups:
         with self._recording_failure(), self._attached() as connection:
             if is_on(str(self._root), "backups") and (mark := self._mark(connection)):
                 running = self.snapshots.running()
-                if running and (end := running.mark()) and not holds(connection, end.last):
+                if running and (last_mark := running.mark()) and not holds(connection, last_mark.last):
                     self.snapshots.flag(running, LOST)
                 self._take_in_data_folder(AUTOMATIC, connection, mark)
 
     def take(self, connection: Connection, reason: str) -> Snapshot | None:
-        """Take a snapshot that will not change. If the data folder is not writable, it goes in the state folder."""
+        """Take a snapshot that will not change, or return None if the memory is empty.
+
+        The snapshot goes in the user's data folder. If backups are off or that folder is not writable, it goes in the
+        workspace's state folder.
+        """
         if (mark := self._mark(connection)) is None:
             return None
         with suppress(OSError):
@@ -87,7 +95,7 @@ class Backups:
         except FileNotFoundError:
             return []
         folders = [Path(os.fsdecode(name)) for name in listing.split(b"\0")]
-        # A copy of the checkout brings the list along, but the snapshots of the original are not its own.
+        # If this checkout was copied from another, the list also names the original's folders. They are left out.
         return [folder for folder in folders if folder.name == self.snapshots.folder.name]
 
     def scrub(self, ids: Sequence[str]) -> None:
@@ -116,16 +124,19 @@ class Backups:
             )
 
     def _mark(self, connection: Connection) -> Mark | None:
+        """Return a mark for the journal's current state, or None if the journal is empty."""
         last = connection.execute("SELECT seq, at_ms, record_id FROM journal.entries ORDER BY seq DESC LIMIT 1")
         if not (rows := last.fetchall()):
             return None
-        figures = "SELECT (SELECT max(version) FROM journal.format), count(DISTINCT record_id) FROM journal.entries"
-        version, records = connection.execute(f"{figures} WHERE record != ''").fetchall()[0]
+        counts_query = (
+            "SELECT (SELECT max(version) FROM journal.format), count(DISTINCT record_id) FROM journal.entries"
+        )
+        version, records = connection.execute(f"{counts_query} WHERE record != ''").fetchall()[0]
         return Mark(rows[0], version, records, self.size_and_time())
 
 
 def position(row: Row) -> Position:
-    """Return the values that identify a row."""
+    """Return the values that identify a row: its `seq`, `at_ms` and `record_id`."""
     return row[0], row[1], row[5]
 
 

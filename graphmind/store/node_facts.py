@@ -6,7 +6,10 @@ from typing import Final, NamedTuple
 
 
 class NodeFlag:
-    """Names the bits of `Node.flags`. They are plain integers, which are much quicker than an `IntFlag`."""
+    """Names the bits of `Node.flags`, each of which says something about a definition.
+
+    The bits are plain integers, which are much quicker than an `IntFlag`.
+    """
 
     PRIVATE: Final = 1  # Code outside the workspace cannot use it, or by convention must not.
     EXPORTED: Final = 2  # The source declares it public, with a keyword or by the spelling of its name.
@@ -16,13 +19,13 @@ class NodeFlag:
     ABSTRACT: Final = 32  # It is a type that cannot have instances of its own, or a method without a body.
     GENERATED: Final = 64  # A tool wrote its file.
     IMPLICIT: Final = 128  # The language, its standard library or a tool calls it, so no code has to name it.
-    USED_AS_VALUE: Final = 256  # It is passed on where it is written, as in `use(function name() {})`.
-    PARTIAL: Final = 512  # Other files, perhaps generated ones, may hold more of it.
+    USED_AS_VALUE: Final = 256  # Its definition is itself a value, as in `use(function name() {})`.
+    PARTIAL: Final = 512  # Its definition may continue in other files, like a C# `partial class`.
     FIXTURE: Final = 1024  # A test runner calls it for each test that asks for it by name.
-    STATIC: Final = 2048  # It is a member that takes no receiver.
+    STATIC: Final = 2048  # It is a member that takes no `this` or `self`.
     SETTER: Final = 4096  # It is the setter of a property.
     HAS_METACLASS: Final = 8192  # It is a class that names a metaclass, which runs when the class is defined.
-    HAS_COMPUTED_BASE: Final = 16384  # It is a class with a base that a call makes, so no edge names that base.
+    HAS_COMPUTED_BASE: Final = 16384  # It is a class like `class A(make_base())`, with no edge to its base.
 
 
 FLAG_NAMES: Final[dict[int, str]] = {bit: name.lower() for name, bit in vars(NodeFlag).items() if name.isupper()}
@@ -63,7 +66,7 @@ def parse_parameters(stored: str) -> list[DeclaredParameter]:
 class ImportTiming:
     """Names the values of `ImportRow.timing`, which says when an import takes effect."""
 
-    LOAD: Final = "load"  # It runs or includes the other file while its own file loads.
-    DEFERRED: Final = "deferred"  # It runs later, for example when a function is called.
-    TYPES: Final = "types"  # Only a type checker reads it.
-    NAMES: Final = "names"  # It only makes names visible, and runs nothing.
+    LOAD: Final = "load"  # The import runs or includes the imported file while the importing file loads.
+    DEFERRED: Final = "deferred"  # The import runs later, for example when a function is called.
+    TYPES: Final = "types"  # Only a type checker reads the import.
+    NAMES: Final = "names"  # The import only makes names visible, and runs nothing.

@@ -28,13 +28,16 @@ class ExtraTable(NamedTuple):
 def run_query(
     database: Database,
     query: str,
-    extras: Sequence[ExtraTable],
+    extra_tables: Sequence[ExtraTable],
     *,
     folder: str = "",
     start: int = 0,
     max_rows: int = MAX_ROWS,
 ) -> tuple[list[str], list[Any], int]:
-    """Return the columns, up to `max_rows` rows from `start` on, and how many rows there are in all."""
+    """Return the columns, up to `max_rows` rows from `start` on, and how many rows there are in all.
+
+    With `folder`, the query sees only the rows of the files in that folder.
+    """
     import duckdb
 
     with database.locked(), database.connect(confined=False) as connection:
@@ -42,12 +45,12 @@ def run_query(
             attach(connection, database.path, "graph", read_only=True)
         except duckdb.Error as error:
             raise translate_error(error) from error
-        for name, columns, select, cells in extras:
+        for name, columns, select, extra_rows in extra_tables:
             register(
                 connection,
                 "incoming",
                 dict.fromkeys(columns, str),
-                list(zip(*cells, strict=True)) or [()] * len(columns),
+                list(zip(*extra_rows, strict=True)) or [()] * len(columns),
             )
             connection.execute(f"CREATE TEMP TABLE {name} AS SELECT {select} FROM incoming")
             connection.unregister("incoming")

@@ -1,6 +1,6 @@
-"""Identifies the project that a snapshot belongs to.
+"""Identifies the project that a snapshot of the memory belongs to.
 
-Its path is not enough, because folders are moved, cloned again and reused for other projects.
+The project's path is not enough, because folders are moved, cloned again and reused for other projects.
 """
 
 from __future__ import annotations
@@ -24,9 +24,11 @@ _URL = re.compile(r"^\s*url\s*=\s*(?:\w+://)?(?:[^@/\s]*@)?(.+?)(?:\.git)?/*\s*$
 
 
 class Origin(Struct, frozen=True):
+    """Describes the project in which a snapshot was taken."""
+
     path: str
     repository: tuple[str, ...]  # See `repository_marks`.
-    files: tuple[str, ...]  # This sample of its files identifies a project that is not in git.
+    files: tuple[str, ...]  # This sample of file names identifies a project that is not in git.
 
     def exists(self) -> bool:
         return os.path.isdir(self.path)
@@ -36,9 +38,9 @@ class Origin(Struct, frozen=True):
         return (home / MEMORY).exists() or any(home.glob(f"local-*/{MEMORY}"))
 
     def is_at(self, root: Path) -> bool:
-        """Return whether a folder holds the same project."""
-        if self.repository and (marks := repository_marks(root)):
-            return not set(marks).isdisjoint(self.repository)
+        """Return whether the folder `root` holds this project."""
+        if self.repository and (identifiers := repository_marks(root)):
+            return not set(identifiers).isdisjoint(self.repository)
         present = sum(os.path.exists(root / name) for name in self.files)
         return self.path == _as_text(root) and (2 * present > len(self.files) or not self.files)
 
@@ -54,19 +56,23 @@ def origin_of(root: Path) -> Origin:
 def repository_marks(root: Path) -> tuple[str, ...]:
     """Return hashes that identify a repository.
 
-    One hashes its creation time, which survives a move. The others hash its remotes, which a fresh clone shares.
+    One hash is of the repository's creation time, which survives a move. The others are of its remote URLs, which a
+    fresh clone shares.
     """
     if (top := checkout_top(str(root))) is None:
         return ()
-    git, marks = Path(common_folder(top)), []
+    git, identifiers = Path(common_folder(top)), []
     with suppress(OSError, ValueError):
         urls = _URL.findall(re.sub(r"\[submodule [^\[]*", "", (git / "config").read_text("utf-8")))
-        marks += [url.replace(":", "/").lower() for url in urls]
-        # Git writes this file only once. A container image may give all files one time, so the inode is added then.
+        identifiers += [url.replace(":", "/").lower() for url in urls]
+        # Git writes this file only when the repository is created. A container image may give all files the same time,
+        # in whole seconds. For such a time, the inode is added to tell repositories apart.
         created = (git / "description").stat()
-        marks.append(f"{created.st_mtime_ns} {0 if created.st_mtime_ns % 10**9 else created.st_ino}")
-    within = root.relative_to(top).as_posix()
-    return tuple(hashlib.sha256(os.fsencode(f"{mark} {within}")).hexdigest()[:16] for mark in marks)
+        identifiers.append(f"{created.st_mtime_ns} {0 if created.st_mtime_ns % 10**9 else created.st_ino}")
+    subfolder = root.relative_to(top).as_posix()
+    return tuple(
+        hashlib.sha256(os.fsencode(f"{identifier} {subfolder}")).hexdigest()[:16] for identifier in identifiers
+    )
 
 
 def _as_text(path: str | Path) -> str:

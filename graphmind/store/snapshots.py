@@ -1,7 +1,8 @@
 """Keeps copies of the memory in the user's data folder, where `git clean` cannot delete them.
 
-A snapshot is a file of JSON lines: a heading, the journal's rows, and a mark after each complete change. The newest
-automatic snapshot is the running one: every write is appended to it. The others never change.
+A snapshot is a file of JSON lines: a heading, the rows of the journal (the memory's one table), and a mark after each
+complete change. The newest automatic snapshot is called the running snapshot, and every write is appended to it.
+Nothing is appended to the other snapshots.
 """
 
 from __future__ import annotations
@@ -25,7 +26,8 @@ from graphmind.base.errors import MemoryFileError
 from graphmind.store.snapshot_origin import Origin, origin_of, repository_marks
 
 AUTOMATIC = "automatic"
-# A snapshot is flagged LOST when its memory is replaced by another, and SETTLED once the user restores or dismisses it.
+# A running snapshot is flagged LOST when the memory file no longer holds its last row, as after the file was deleted.
+# It is flagged SETTLED once the user has restored or dismissed it. A flag is an empty file beside the snapshot.
 LOST, SETTLED = "lost", "settled"
 # Every unfinished snapshot has this name, so the next one overwrites whatever a killed process left.
 DRAFT = "draft"
@@ -40,29 +42,30 @@ _NAME = re.compile(r"(\d{8}-\d{6}-\d{3})-([a-z0-9-]+)\.jsonl")
 _encode_lines = msgspec.json.Encoder().encode_lines
 
 Row = tuple[int, int, str, str, str, str, str, str]
-Position = tuple[int, int, str]  # A row's number, time and record id, which no other journal shares.
+# A position is a row's number, time and record id. Together they tell the row from any row of another journal.
+Position = tuple[int, int, str]
 _ROW = msgspec.json.Decoder(Row)
 
 
 class Heading(Struct, tag="graphmind snapshot", tag_field="format"):
     """The first line of a snapshot."""
 
-    version: int  # The journal's format version.
+    version: int  # This is the journal's format version.
     origin: Origin
 
 
 class Mark(Struct):
     """The line that ends each complete change."""
 
-    last: Position  # The last row of that change.
+    last: Position  # This identifies the last row of the change.
     version: int
     records: int
-    file: tuple[int, int] = (0, 0)  # The memory file's size and modification time after that change.
+    file: tuple[int, int] = (0, 0)  # This is the memory file's size and modification time after the change.
 
 
 class Snapshot(NamedTuple):
     path: Path
-    id: str  # The time at which it was begun, in UTC.
+    id: str  # This is the time at which the snapshot was begun, in UTC.
     reason: str
 
     def heading(self) -> Heading:
@@ -129,7 +132,7 @@ class Snapshots:
     @cached_property
     def folder(self) -> Path:
         name = re.sub(r"[^A-Za-z0-9]+", "-", self.root.name)[:40]
-        return self._folder or home() / f"{name}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]}"
+        return self._folder or backups_folder() / f"{name}-{hashlib.sha256(os.fsencode(self.root)).hexdigest()[:12]}"
 
     def all(self) -> list[Snapshot]:
         """Return the snapshots, oldest first."""
@@ -147,21 +150,23 @@ class Snapshots:
     def elsewhere(self, *, of_any_project: bool) -> list[Snapshot]:
         """Return the running snapshots of this repository's other checkouts, or of every project, oldest first."""
         listings = (
-            [home()] if of_any_project else [home() / _REPOSITORIES / mark for mark in repository_marks(self.root)]
+            [backups_folder()]
+            if of_any_project
+            else [backups_folder() / _REPOSITORIES / mark for mark in repository_marks(self.root)]
         )
         names = {path.name for listing in listings for path in listing.glob("*")} - {self.folder.name}
-        running = (Snapshots(self.root, home() / name).running() for name in names)
+        running = (Snapshots(self.root, backups_folder() / name).running() for name in names)
         return sorted(filter(None, running), key=lambda snapshot: snapshot.id)
 
     def abandoned(self) -> list[Snapshot]:
-        """Return the snapshots of other paths that no longer hold their memory, as after a workspace was moved."""
+        """Return the snapshots of other workspace paths whose memory file is gone or was replaced, as after a move."""
         abandoned = []
-        for folder in home().glob("*"):
+        for folder in backups_folder().glob("*"):
             other = Snapshots(self.root, folder)
-            replaced = max((snapshot.id for snapshot in other.all() if other.has(snapshot, LOST)), default="")
+            newest_lost_id = max((snapshot.id for snapshot in other.all() if other.has(snapshot, LOST)), default="")
             for snapshot in other.all() if folder != self.folder else ():
                 with suppress(MemoryFileError, OSError):
-                    if snapshot.id <= replaced or not snapshot.heading().origin.has_memory():
+                    if snapshot.id <= newest_lost_id or not snapshot.heading().origin.has_memory():
                         abandoned.append(snapshot)
         return abandoned
 
@@ -181,7 +186,7 @@ class Snapshots:
 
     def take(self, reason: str, batches: Iterable[Sequence[Row]], mark: Mark) -> Snapshot:
         self._prepare()
-        # Ids must rise even if the clock has been put back.
+        # Ids must increase even if the clock has been put back.
         id_ = max([_id_at(_now()), *(_next_id(newest.id) for newest in self.all()[-1:])])
         reason = re.sub(r"[^a-z0-9]+", "-", reason.lower())[:40].strip("-") or "manual"
         snapshot = Snapshot(self.folder / f"{id_}-{reason}.jsonl", id_, reason)
@@ -192,24 +197,29 @@ class Snapshots:
             file.write(_encode_lines([mark]))
         if self._folder is None:
             for repository in origin.repository:
-                (home() / _REPOSITORIES / repository).mkdir(parents=True, exist_ok=True)
-                (home() / _REPOSITORIES / repository / self.folder.name).touch()
-        self._rotate(snapshot)
+                (backups_folder() / _REPOSITORIES / repository).mkdir(parents=True, exist_ok=True)
+                (backups_folder() / _REPOSITORIES / repository / self.folder.name).touch()
+        self._delete_oldest(snapshot)
         return snapshot
 
-    def _rotate(self, newest: Snapshot) -> None:
-        """Delete the oldest snapshots past the limits. Snapshots of a lost memory stay until it is settled."""
-        lost, running = max((snapshot.id for snapshot in self.lost()), default=""), self.running()
+    def _delete_oldest(self, newest: Snapshot) -> None:
+        """Delete the oldest snapshots past the limits.
+
+        A LOST snapshot, and every snapshot older than it, is kept until the user has restored or dismissed it.
+        """
+        newest_lost_id, running = max((snapshot.id for snapshot in self.lost()), default=""), self.running()
         size = 0
-        for count, snapshot in enumerate(reversed([snapshot for snapshot in self.all() if snapshot.id > lost]), 1):
+        for count, snapshot in enumerate(
+            reversed([snapshot for snapshot in self.all() if snapshot.id > newest_lost_id]), 1
+        ):
             size += snapshot.path.stat().st_size
-            # Three are always kept, so that the snapshot from before a purge survives however large it is.
+            # The size limit spares the newest three, so that the snapshot from before a purge survives at any size.
             if snapshot not in (newest, running) and (count > MAX_SNAPSHOTS or (size > MAX_TOTAL_BYTES and count > 3)):
                 for path in self.folder.glob(f"{snapshot.id}*"):
                     path.unlink()
 
     def lost(self) -> list[Snapshot]:
-        """Return the snapshots that were running when their memory was replaced by another."""
+        """Return the LOST snapshots that the user has not yet restored or dismissed."""
         return [snapshot for snapshot in self.all() if self.has(snapshot, LOST) and not self.has(snapshot, SETTLED)]
 
     def has(self, snapshot: Snapshot, flag: str) -> bool:
@@ -224,7 +234,7 @@ class Snapshots:
         self.folder.mkdir(0o700, exist_ok=True)
 
 
-def home() -> Path:
+def backups_folder() -> Path:
     from platformdirs import user_data_path
 
     return user_data_path("graphmind", appauthor=False) / "backups"

@@ -17,15 +17,15 @@ def _operand_indexes(op: int, letter: str) -> list[int]:
     return [index for index, operand in enumerate(OPERANDS[op], 1) if operand == letter]
 
 
-# For each operation, this lists the indexes that hold one expression, and those that hold a list of them.
+# For each operation, this gives the indexes of the operands that are one expression, and of those that are a list.
 _OPERAND_INDEXES = [(_operand_indexes(op, "e"), _operand_indexes(op, "E")) for op in range(len(OPERANDS))]
 
 
 class ExpressionTable:
     def __init__(self) -> None:
         self.table: list[tuple[Any, ...]] = [(Op.UNKNOWN,), (Op.NULL,), (Op.EXTERNAL,)]
-        self._heights = [0, 0, 0]
-        self._builtins_by_name: dict[str, Expr] = {}  # This cache is hot, since every literal needs a builtin.
+        self._heights = [0, 0, 0]  # This says how deeply each expression is nested.
+        self._builtins_by_name: dict[str, Expr] = {}  # Every literal needs a builtin type, so these are cached.
         self._positions: dict[tuple[Any, ...], Expr] = {}
 
     def make(self, *expression: Any) -> Expr:
@@ -50,7 +50,7 @@ class ExpressionTable:
         return position
 
     def placeholder(self) -> Expr:
-        """Returns a placeholder expression, whose value `fill` gives afterwards."""
+        """Returns a placeholder expression. Call `fill` later to give it a value."""
         self.table.append((Op.LATER, UNKNOWN))
         self._heights.append(1)
         return len(self.table) - 1
@@ -76,7 +76,7 @@ class ExpressionTable:
         return self.make(Op.UNION, tuple(flat)) if len(flat) <= MAX_UNION else UNKNOWN
 
     def member(self, owner: Expr, name: str) -> Expr:
-        """Returns a member of a value. It is a faster `make` for the commonest expression."""
+        """Returns the expression for `owner.name`. This is a faster version of `make`, for the commonest expression."""
         expression = (Op.MEMBER, owner, name)
         position = self._positions.get(expression)
         if position is None:

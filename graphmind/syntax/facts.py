@@ -1,8 +1,8 @@
-"""Declares the facts that a walker extracts from one file, in terms that are the same for every language.
+"""Declares the facts that a walker extracts from one file's syntax tree, in terms that are the same for every language.
 
-Every receiver, type and import is a small expression. Expressions sit in one table per file and name each other by
-position, so equal ones are stored and evaluated once. Local variables do not appear: the walker has already replaced
-each read of one by the values that can reach it.
+Every receiver, type and import is a small expression. Each file has one table of expressions, which refer to each other
+by their position in the table. So equal expressions are stored and evaluated once. Local variables do not appear,
+because the walker replaces each read of a variable by the values that the variable can hold there.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from graphmind.store.node_facts import ImportTiming
 Expr = int
 """An `Expr` is a position in `Facts.expressions`."""
 
-# Every table starts with these three.
+# Every file's table starts with these three expressions. `Op` describes them.
 UNKNOWN: Final = 0
 NULL: Final = 1
 EXTERNAL: Final = 2
@@ -32,7 +32,7 @@ class Op:
     DEFINITION: Final = 3  # (definition)
     HELD: Final = 4  # (definition, value): a variable together with the value that it holds at this point.
     NAME: Final = 5  # (definition, name): a name that is not local, looked up outwards from that definition.
-    BUILTIN: Final = 6  # (name): a name of the standard library, whatever shadows it.
+    BUILTIN: Final = 6  # (name): a name of the standard library, even if the code shadows that name.
     IMPORT: Final = 7  # (module as written)
     MEMBER: Final = 8  # (owner, name)
     CALL: Final = 9  # (callee, arguments)
@@ -53,8 +53,8 @@ class Op:
     EXPECTED: Final = 24  # (callee, earlier arguments, keyword, count): the type that the next argument should have.
     INPUT: Final = 25  # (callable, position): the type of one of its parameters.
     OUTPUT: Final = 26  # (callable): the type of its result.
-    NARROW: Final = 27  # (value, tested value): the value after a type test that held.
-    EXCLUDE: Final = 28  # (value, tested value): the value after a type test that failed.
+    NARROW: Final = 27  # (value, value of the tested type): the value after a type test that succeeded.
+    EXCLUDE: Final = 28  # (value, value of the tested type): the value after a type test that failed.
     ASSIGNED: Final = 29  # (declared value, assigned value): a typed variable after an assignment.
     LATER: Final = 30  # (value): a placeholder that was filled in after its first use, so it may be cyclic.
     SPECIAL: Final = 31  # (name, values, text): evaluated by the language's `evaluate_<name>`.
@@ -106,14 +106,14 @@ TYPE_PARAMETER: Final = "type parameter"
 
 
 class Flag:
-    """Names the bits of `Definition.flags`, which resolution reads. A language adds its own from `LANGUAGE` upwards.
+    """Names the bits of `Definition.flags`, which the resolver reads. A language's own bits start at `LANGUAGE`.
 
     The flags that readers of the graph see are `NodeFlag`s, and are kept on the `Outline`.
     """
 
-    HIDDEN: Final = 1  # Resolution needs it, but it is not a node of the graph.
-    STATIC: Final = 2  # It takes no receiver, and is not dispatched on one.
-    RECEIVER: Final = 4  # Its first parameter is the receiver, which a call through the type passes explicitly.
+    HIDDEN: Final = 1  # The resolver needs the definition, but it is not a node of the graph.
+    STATIC: Final = 2  # It takes no `this` or `self`, so calls to it are not dispatched dynamically.
+    RECEIVER: Final = 4  # Its first parameter is `self`, which a call such as `Cart.total(cart)` passes explicitly.
     OVERLOAD: Final = 8  # It is a signature without a body. It shares the id of its function's node.
     PRIVATE: Final = 16  # No subclass can override it.
     LANGUAGE: Final = 256
@@ -127,7 +127,7 @@ class Parameter(Struct, array_like=True, gc=False):
 
 
 class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
-    """Holds what resolution needs to know of a definition. It has no line number, so moving code does not change it."""
+    """Holds what the resolver needs of a definition. There is no line number, so moving code changes nothing here."""
 
     id: int
     name: str
@@ -140,7 +140,7 @@ class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
     bases: list[Expr] = []
     members: dict[str, list[Expr]] = {}
     type_parameters: list[int] = []
-    wildcards: list[Expr] = []  # All the names of these scopes are visible in this one.
+    wildcards: list[Expr] = []  # All the names in these scopes are visible here, as after `from x import *`.
 
     @property
     def is_node(self) -> bool:
@@ -148,7 +148,7 @@ class Definition(Struct, array_like=True, omit_defaults=True, gc=False):
 
 
 def node_id(definitions: Sequence[Definition], position: int) -> int:
-    """Returns the id of a definition or, if it is hidden, of the nearest node of the graph around it."""
+    """Returns a definition's id. For a hidden definition, returns the id of the nearest enclosing node of the graph."""
     while not definitions[position].is_node:
         position = definitions[position].parent
     return definitions[position].id
@@ -159,7 +159,7 @@ class Facts(Struct, array_like=True, gc=False):
 
     definitions: list[Definition]
     expressions: list[tuple[Any, ...]]
-    published: dict[str, list[Expr]]  # Any file can look these up by key, without knowing this file.
+    published: dict[str, list[Expr]]  # Any file can look these values up by a global key, such as a qualified name.
 
 
 class Head(Struct, array_like=True, gc=False):
@@ -182,7 +182,7 @@ class Use(Struct, array_like=True, gc=False):
     line: int
     col: int
     owner: int  # This is the position of the definition whose code holds the use.
-    arguments: Expr = UNKNOWN  # They are recorded only where they may choose between overloads.
+    arguments: Expr = UNKNOWN  # A call's arguments are recorded only if they may decide between overloads.
 
 
 class Import(Struct, array_like=True, gc=False):

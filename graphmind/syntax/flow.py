@@ -33,11 +33,11 @@ class ControlFlowWalker(Visitor):
         super().__init__(source, grammar)
         self.unreachable = False  # This is true after a `return`, `throw`, `break` or `continue`.
         # For a condition's node id, this holds the type tests that apply when it is true, and when it is false.
-        self._implied: dict[int, tuple[list[TypeTest], list[TypeTest]]] = {}
+        self._type_tests: dict[int, tuple[list[TypeTest], list[TypeTest]]] = {}
         self._deferred: deque[tuple[Scope, Callable[[], object]]] = deque()
 
     def defer(self, body: Callable[[], object]) -> None:
-        """Queues a function's body, to be walked in this scope after every variable it can capture is declared."""
+        """Queues a function's body, which is walked in this scope once all the variables that it can capture exist."""
         self._deferred.append((self.scope, body))
 
     def run_deferred(self) -> None:
@@ -47,10 +47,13 @@ class ControlFlowWalker(Visitor):
             body()
 
     def walk_branches(self, arms: Iterable[tuple[Node | None, Body]], *, exhaustive: bool = False) -> Expr:
-        """Walks conditions in order, each with the body that it guards, and returns the union of their values."""
+        """Walks conditions in order, each with the body that it guards, and returns the union of the bodies' values.
+
+        `exhaustive` says that one of the bodies always runs, as when there is an `else`.
+        """
         start, was_unreachable = self.begin_branch(), self.unreachable
         values: list[Expr] = []
-        ends: list[Changes] = []
+        exit_changes: list[Changes] = []
         for condition, body in arms:
             self.visit(condition)
             mark, self.unreachable = self.begin_branch(), False
@@ -58,34 +61,34 @@ class ControlFlowWalker(Visitor):
             value = body() if callable(body) else self.visit(body)
             if not self.unreachable:
                 values.append(value or UNKNOWN)
-                ends.append(self.changes_since(start))
+                exit_changes.append(self.changes_since(start))
             self.end_branch(mark)
             self.assume(condition, holds=False)
         if not exhaustive:
-            ends.append(self.changes_since(start))
+            exit_changes.append(self.changes_since(start))
         self.end_branch(start)
-        self.join(ends)
-        self.unreachable = was_unreachable or not ends
+        self.join(exit_changes)
+        self.unreachable = was_unreachable or not exit_changes
         return self.union(values)
 
     def walk_loop(self, condition: Node | None, body: Body) -> Expr:
         """Walks a loop, or anything else that `break` can leave."""
         start, was_unreachable = self.begin_branch(), self.unreachable
-        ends: list[Changes] = []
-        self.scope.frame.loops.append((start, ends))
+        exit_changes: list[Changes] = []
+        self.scope.frame.loops.append((start, exit_changes))
         self.walk_branches([(condition, body)])
         self.scope.frame.loops.pop()
-        ends.append(self.changes_since(start))
+        exit_changes.append(self.changes_since(start))
         self.end_branch(start)
-        self.join(ends)
+        self.join(exit_changes)
         self.unreachable = was_unreachable
         return UNKNOWN
 
     def walk_jump(self, node: Node) -> Expr:
         """Handles `break` and `continue`."""
         if self.scope.frame.loops:
-            start, ends = self.scope.frame.loops[-1]
-            ends.append(self.changes_since(start))
+            start, exit_changes = self.scope.frame.loops[-1]
+            exit_changes.append(self.changes_since(start))
         self.unreachable = True
         return NULL
 
@@ -110,17 +113,20 @@ class ControlFlowWalker(Visitor):
         changes = self.changes_since(mark)
         self.end_branch(mark)
         self.join([changes, {}])
-        if self._implied:
+        if self._type_tests:
             side = 0 if conjunction else 1
-            tests = (self._implications(left)[side] + self._implications(right)[side])[:_MAX_TESTS]
-            self._implied[node.id] = (tests, []) if conjunction else ([], tests)
+            tests = (self._type_tests_of(left)[side] + self._type_tests_of(right)[side])[:_MAX_TESTS]
+            self._type_tests[node.id] = (tests, []) if conjunction else ([], tests)
         return second if conjunction else self.union((first, second))
 
     def record_type_test(self, condition: Node, subject: Node, value: Expr, tested: Expr) -> None:
-        """Records that a condition tests the type of `subject`, which is a variable or member that holds `value`."""
+        """Records that a condition tests the type of `subject`, a variable or member that holds `value`.
+
+        `tested` is a value of the type that is tested for.
+        """
         variable, scope = self.find(self.text(subject)) or (None, None)
         if scope is not None and scope.frame is not self.scope.frame:
-            # A captured variable is narrowed for this function alone.
+            # The variable belongs to an enclosing function, so a local copy is narrowed instead.
             variable = self.bind(self.text(subject), value)
         elif variable is None:
             while self.op(value) in (Op.NARROW, Op.EXCLUDE):
@@ -128,7 +134,7 @@ class ControlFlowWalker(Visitor):
             if self.op(value) != Op.MEMBER:
                 return
             variable = self.scope.frame.narrowed_members.setdefault(value, Variable(value))
-        self._implied[condition.id] = ([TypeTest(variable, tested, True)], [TypeTest(variable, tested, False)])
+        self._type_tests[condition.id] = ([TypeTest(variable, tested, True)], [TypeTest(variable, tested, False)])
 
     def narrowed(self, member: Expr) -> Expr:
         """Returns a member's value as the type tests in this function have narrowed it."""
@@ -136,30 +142,31 @@ class ControlFlowWalker(Visitor):
         return variable.current if variable else member
 
     def forget_tests(self, member: Expr) -> None:
+        """Undoes the narrowing of a member by earlier type tests."""
         if variable := self.scope.frame.narrowed_members.get(member):
             self.set_current(variable, member)
 
     def propagate_tests(self, node: Node, inner: Node | None, *, negated: bool = False) -> None:
         """Passes the type tests of an inner condition on to the brackets or the negation around it."""
-        if inner is not None and inner.id in self._implied:
-            when_true, when_false = self._implied[inner.id]
-            self._implied[node.id] = (when_false, when_true) if negated else (when_true, when_false)
+        if inner is not None and inner.id in self._type_tests:
+            when_true, when_false = self._type_tests[inner.id]
+            self._type_tests[node.id] = (when_false, when_true) if negated else (when_true, when_false)
 
     def walk_brackets(self, node: Node) -> Expr:
         """Handles an expression in brackets."""
         value = self.last_value(node)
-        if self._implied and node.named_child_count:
+        if self._type_tests and node.named_child_count:
             self.propagate_tests(node, node.named_child(0))
         return value
 
     def assume(self, condition: Node | None, *, holds: bool) -> None:
-        """Narrows the variables that a condition tests, for code that runs only if it holds, or only if it fails."""
-        if condition is None or condition.id not in self._implied:
+        """Narrows the variables that a condition tests, assuming that the condition's result is `holds`."""
+        if condition is None or condition.id not in self._type_tests:
             return
-        when_true, when_false = self._implied[condition.id]
-        for variable, tested, positive in when_true if holds else when_false:
+        when_true, when_false = self._type_tests[condition.id]
+        for variable, tested, is_of_type in when_true if holds else when_false:
             before = UNKNOWN if variable.current == NULL else variable.current
-            self.set_current(variable, self.make(Op.NARROW if positive else Op.EXCLUDE, before, tested))
+            self.set_current(variable, self.make(Op.NARROW if is_of_type else Op.EXCLUDE, before, tested))
 
-    def _implications(self, condition: Node | None) -> tuple[list[TypeTest], list[TypeTest]]:
-        return ([], []) if condition is None else self._implied.get(condition.id, ([], []))
+    def _type_tests_of(self, condition: Node | None) -> tuple[list[TypeTest], list[TypeTest]]:
+        return ([], []) if condition is None else self._type_tests.get(condition.id, ([], []))

@@ -33,13 +33,13 @@ class Language(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     name: str
     grammar: str  # This is the grammar's name in tree-sitter-language-pack.
-    family: str  # Languages of one family can call each other, and share their rules.
+    family: str  # Languages of one family can call each other, and resolve names by the same rules.
     extensions: tuple[str, ...] = ()
-    filenames: tuple[str, ...] = ()  # `Dockerfile.*` stands for any extension that no language claims.
+    filenames: tuple[str, ...] = ()  # In `Dockerfile.*`, the `*` matches any extension that no language lists.
     interpreters: tuple[str, ...] = ()  # These are the programs that a `#!` line may name, without versions.
-    adapter: str = "outline"
+    adapter: str = "outline"  # This names the package under `languages/` that reads the language.
 
-    # The remaining keys are only for outlined languages, which have no walker of their own.
+    # The remaining keys are only for the `outline` adapter, which reads languages that have no package of their own.
     implicit_receiver: bool = False
     ignore_case: bool = False
     separator: str = ""
@@ -90,7 +90,7 @@ def _languages_by_pattern() -> dict[str, Language]:
 
 
 def language_of(path: str, text: str = "") -> Language | None:
-    """Returns a file's language by its name or, if it has no extension, by the `#!` line of its text."""
+    """Returns a file's language, or None. The file's name decides or, without an extension, its `#!` line."""
     by_pattern, name = _languages_by_pattern(), posixpath.basename(path)
     stem, extension = posixpath.splitext(name)
     language = by_pattern.get(name) or by_pattern.get(extension.lower()) or by_pattern.get(f"{stem}.*")

@@ -11,7 +11,8 @@ from tree_sitter import Parser, Tree
 
 # Recovering from syntax errors can take quadratic time, so a parse is given up after this long.
 MAX_PARSE_SECONDS = 20
-# The walker and the evaluator limit their own depth. This only keeps Python's limit above theirs.
+# Python's recursion limit is raised to this. The code that walks trees and evaluates expressions has its own, lower
+# depth limits, which must be reached first.
 RECURSION_LIMIT = 30_000
 # The parser is fed small chunks, because every later read of a node's text copies a whole chunk.
 _CHUNK_BYTES = 2**9

@@ -1,4 +1,4 @@
-"""Tracks local variables, to tell which values can reach each read through blocks, branches and closures."""
+"""Tracks local variables through blocks, branches and closures, to tell which values each read can return."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ class Variable:
     __slots__ = ("any_value", "assigned", "current", "declared", "named")
 
     def __init__(self, declared: Expr = UNKNOWN) -> None:
-        self.declared = declared
+        self.declared = declared  # This is a value of the declared type, or UNKNOWN if there is no declared type.
         self.current: Expr = declared or NULL
         self.assigned: list[Expr] = []
         self.any_value: Expr = UNKNOWN  # This is the union of all values ever assigned. It is made on demand.
-        self.named = False  # If true, it names a definition or an import, so reading it is a reference.
+        self.named = False  # If true, the variable stands for a definition or an import, so a read is a reference.
 
 
 class Frame:
@@ -23,11 +23,11 @@ class Frame:
     __slots__ = ("expected", "loops", "narrowed_members", "returns", "yields")
 
     def __init__(self, expected: Expr = UNKNOWN) -> None:
-        self.expected = expected  # This is the declared result, or the one that the context expects.
+        self.expected = expected  # This is the function's declared return type, or the type its context expects.
         self.returns: list[Expr] = []
         self.yields: list[Expr] = []
         self.narrowed_members: dict[Expr, Variable] = {}  # A type test has narrowed these members, such as `self.body`.
-        # For each open loop, this holds the mark of its branch and the assignments on each way out of it.
+        # For each open loop, this holds the result of `begin_branch`, and the assignments made on each path out.
         self.loops: list[tuple[int, list[Changes]]] = []
 
 
@@ -38,18 +38,19 @@ class Scope:
         self.outer = outer
         self.frame = frame
         self.variables: dict[str, Variable] = {}
-        self.container: int | None = None  # Names declared here are members of this class or module, if any.
-        self.owner: int = outer.owner if outer else 0  # The code here belongs to this definition.
-        # The resolver looks up names that are not local in this definition, and then in those around it.
+        self.container: int | None = None  # In a class or module body, this is that class or module.
+        self.owner: int = outer.owner if outer else 0  # This is the definition that the scope's code belongs to.
+        # A name that is not local is looked up in this definition first, and then in the enclosing definitions.
         self.lookup_scope: int = outer.lookup_scope if outer else 0
         self.receiver: Expr = outer.receiver if outer else UNKNOWN  # This is the value of `this` or `self`.
 
 
+# This maps each variable that a branch assigned to its value at the end of the branch.
 Changes = dict[Variable, Expr]
 
 
 class VariableTracker(ExpressionTable):
-    """Follows assignments in one pass. A loop is walked once: its later rounds are not modelled."""
+    """Follows assignments in one pass. A loop's body is walked once, so later iterations are not modelled."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,12 +71,12 @@ class VariableTracker(ExpressionTable):
         self.scope = self.scope.outer
 
     def declare(self, name: str, declared: Expr = UNKNOWN, scope: Scope | None = None) -> Variable:
-        """Starts a new variable, which shadows any other of its name."""
+        """Declares a new variable, which shadows any other variable of the same name."""
         variable = (scope or self.scope).variables[name] = Variable(declared)
         return variable
 
     def bind(self, name: str, value: Expr, *, named: bool = False) -> Variable:
-        """Starts a new variable that holds a value."""
+        """Declares a new variable that holds a value."""
         variable = self.scope.variables[name] = Variable()
         variable.current, variable.named = value, named
         variable.assigned.append(value)
@@ -148,8 +149,8 @@ class VariableTracker(ExpressionTable):
             for variable, value in changes.items():
                 values_by_variable.setdefault(variable, []).append(value)
         for variable, values in values_by_variable.items():
-            skipped = [variable.current] if len(values) < len(branches) else []
-            self.set_current(variable, self._merge_values(variable.current, [*values, *skipped]))
+            unchanged_value = [variable.current] if len(values) < len(branches) else []
+            self.set_current(variable, self._merge_values(variable.current, [*values, *unchanged_value]))
 
     def _merge_values(self, before: Expr, values: list[Expr]) -> Expr:
         for value in values:
@@ -169,6 +170,6 @@ class VariableTracker(ExpressionTable):
         return value == before
 
     def close_variables(self) -> None:
-        """Gives each captured variable's placeholder the union of all that the variable was assigned."""
+        """Fills in each placeholder that `read` returned with the union of all the values assigned to its variable."""
         for variable in self._captured:
             self.fill(variable.any_value, self.union(variable.assigned))

@@ -17,7 +17,7 @@ from graphmind.syntax.scopes import VariableTracker
 MAX_DEPTH = 1000
 # A signature is cut at this many characters, because long ones cost the reader tokens.
 MAX_SIGNATURE = 300
-# The signature of a variable is shorter still, since most of it is data.
+# A variable's signature is cut at this many characters, since most of it is the assigned data.
 _MAX_FIRST_LINE = 100
 # Finding a node's sibling is slow, so only this many comments above a definition are read.
 _MAX_COMMENTS = 100
@@ -31,7 +31,7 @@ Handler = Callable[[Any, Node], Expr]
 
 
 class Visitor(VariableTracker):
-    # Nodes of these types may stand between a definition and its doc comment.
+    # Nodes of these types, such as decorators, may stand between a definition and its doc comment.
     annotations: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, source: bytes, grammar: Grammar) -> None:
@@ -73,7 +73,7 @@ class Visitor(VariableTracker):
         return value or UNKNOWN
 
     def field(self, node: Node, name: str) -> Expr:
-        """Visits the child in one of a node's fields."""
+        """Visits the child of `node` in the tree-sitter field `name`, such as `body`, and returns the child's value."""
         return self.visit(node.child_by_field_name(name))
 
     def visit_all(self, nodes: Iterable[Node]) -> list[Expr]:
@@ -83,7 +83,7 @@ class Visitor(VariableTracker):
         return UNKNOWN
 
     def last_value(self, node: Node) -> Expr:
-        """Visits a node's children and returns the last one's value. Use it for nodes that only wrap another."""
+        """Visits a node's children and returns the last child's value. Use this for a node that only wraps another."""
         value = UNKNOWN
         for child in node.named_children:
             if not child.is_extra or child.is_error:
@@ -125,7 +125,7 @@ class Visitor(VariableTracker):
         return line.rstrip(";, ") + ("…" if len(line) < len(text) else "")
 
     def comment_above(self, node: Node) -> str:
-        """Returns the comments that end right above a node, without their markers, and notes where they start."""
+        """Returns the comments right above a node, without markers, and records their start in `preamble_lines`."""
         comments: list[str] = []
         row, above = node.start_point[0], node.prev_named_sibling
         while above is not None and above.end_point[0] >= row - 1 and len(comments) < _MAX_COMMENTS:

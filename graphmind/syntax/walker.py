@@ -1,7 +1,9 @@
 """Defines the base class of every language's walker, which records one file's definitions, uses and imports.
 
-A resolved language needs a walker, and not just a tree-sitter query, because scopes, branches and type tests must be
-followed in one ordered pass.
+A tree-sitter query is enough to list definitions. Resolving calls needs a walker, because scopes, branches and type
+tests must be followed in one ordered pass.
+
+Each definition is recorded twice: as a `Definition` for the resolver, and as an `Outline` for the index to store.
 """
 
 from __future__ import annotations
@@ -42,14 +44,14 @@ _KINDS_WITH_BODY = FUNCTION_KINDS | {"property"}
 
 
 class Walker(ControlFlowWalker):
-    """Walks one file. A language adds a method `on_<node type>`, which returns a node's value, for each construct.
+    """Walks one file. For each construct, a language adds a method `on_<node type>` that returns the node's value.
 
-    For a node without such a method, the walker visits its children.
+    For a node without such a method, the walker visits the node's children.
     """
 
     # A file with one of these stems stands for its folder. With `index`, `lib/ui/index.js` is the module `lib.ui`.
     folder_modules: ClassVar[tuple[str, ...]] = ()
-    # In some languages an import runs or includes the other file. In the rest it only makes names visible.
+    # This is true if an import runs or includes the imported file, and false if an import only makes names visible.
     imports_run: ClassVar[bool] = False
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
@@ -81,7 +83,7 @@ class Walker(ControlFlowWalker):
         return ".".join(parts)
 
     def walk(self, root: Node) -> tuple[Facts, Uses, list[Outline]]:
-        """Walks a file's tree and returns all that it learned. The first outline is the file's own."""
+        """Walks a file's tree, and returns its facts, uses and outlines. The first outline is that of the file."""
         self.visit(root)
         self.run_deferred()
         self.close_variables()
@@ -90,7 +92,7 @@ class Walker(ControlFlowWalker):
         return Facts(self.definitions, self.table, self.published), Uses(self.uses, self.imports), outlines
 
     def _complete_outlines(self) -> list[Outline]:
-        """Returns the outlines of the definitions that are not hidden, after filling in the fields left to the end."""
+        """Fills in the outline fields that need the whole file, and returns the outlines that are not hidden."""
         shown = []
         for position, (outline, definition) in enumerate(zip(self.outlines, self.definitions, strict=True)):
             if not definition.flags & Flag.HIDDEN:
@@ -125,7 +127,8 @@ class Walker(ControlFlowWalker):
         """Adds a definition and returns its position. No scope knows its name until the caller declares it.
 
         `name` is the syntax node of its name, and `extent` is the node of the whole definition. `called`, if given,
-        replaces the text of `name`. `label` replaces the name as qualified within the file.
+        is the name to use instead of the text of `name`. `label`, if given, replaces the default name within the file,
+        such as `Cart.total`.
         """
         parent = self.scope.owner if parent is None else parent
         text = (called or self.text(name))[:MAX_NAME]
@@ -142,9 +145,9 @@ class Walker(ControlFlowWalker):
         return definition
 
     def describe(self, definition: int, name: Node, extent: Node) -> None:
-        """Fills in the flags, decorators and parameters of a new definition's outline. Each language overrides it.
+        """Fills in the flags, decorators and parameters of a new definition's outline. A language may override this.
 
-        An outline whose parameters stay empty gets those of its `Definition` when the walk ends.
+        If the outline's parameters are left empty, they are copied from the `Definition` when the walk ends.
         """
 
     def add_decorators(self, definition: int, nodes: Iterable[Node]) -> None:
@@ -200,7 +203,7 @@ class Walker(ControlFlowWalker):
         self.published.setdefault(key, []).append(value)
 
     def merge_overloads(self, signatures: Sequence[int], shown: int) -> None:
-        """Hides the overloaded signatures of a function, so that the definition `shown` is the one node for all."""
+        """Hides a function's overload signatures, so that the graph has only one node for the function: `shown`."""
         for signature in signatures:
             if signature != shown:
                 self.definitions[signature].flags |= Flag.HIDDEN | Flag.OVERLOAD
@@ -214,7 +217,7 @@ class Walker(ControlFlowWalker):
         return scope
 
     def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, called: str | None = None) -> Expr:
-        """Records a use of a name, and returns its value."""
+        """Records a use of a name, and returns `value`. `called`, if given, replaces the text of the node `name`."""
         line, col = self.position(name)
         self.uses.append(Use(kind, value, called or self.text(name), line, col, self.scope.owner, arguments))
         return value
@@ -239,12 +242,12 @@ class Walker(ControlFlowWalker):
         *,
         timing: str | None = None,
     ) -> None:
-        """Records an import. `source` is the module, and `bound` is what it brings in, if that is something else."""
+        """Records an import. In `from a import b`, `source` is the value of `a`, and `bound` is the value of `b`."""
         line = node.start_point[0] + 1
         self.imports.append(Import(line, module, name, alias, source, bound or source, timing or self.import_timing()))
 
     def import_timing(self) -> str:
-        """Returns when an import takes effect, if it is written in the code that is now being walked."""
+        """Returns the `ImportTiming` of an import at the current place in the code."""
         if not self.imports_run:
             return ImportTiming.NAMES
         return ImportTiming.DEFERRED if self.is_in_function(self.scope.owner) else ImportTiming.LOAD

@@ -1,4 +1,4 @@
-"""Holds the base of `Workspace`: it opens a session, and turns operations into typed methods."""
+"""Defines the base class of `Workspace`, and the function that turns an operation into a typed method."""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Defines the methods of `Workspace` on notes, facts, documents and stashes, and on the memory as a whole."""
+"""Defines the methods of `Workspace` for the memory: notes, facts, documents, backups and upkeep.
+
+The `palace_` methods handle stashes, which are search results saved under a name.
+"""
 
 from graphmind.operations.memory import (
     chunks,

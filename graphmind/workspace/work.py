@@ -1,4 +1,4 @@
-"""Defines the methods of `Workspace` that carry work from one session to the next."""
+"""Defines the methods of `Workspace` with which an agent records its work, and resumes it in a later session."""
 
 from graphmind.operations.artifact import libraries, related
 from graphmind.operations.artifact import read as artifact_read

@@ -1,4 +1,7 @@
-"""Cuts a file into the chunks that semantic search ranks: a definition with its doc comment, or a few paragraphs."""
+"""Cuts a file into the chunks that semantic search ranks: a definition with its doc comment, or a few paragraphs.
+
+Each chunk also has a passage, which is the short text that the embedding model turns into a vector.
+"""
 
 from __future__ import annotations
 
@@ -15,18 +18,20 @@ if TYPE_CHECKING:
 VALUE_KINDS = frozenset({"variable", "constant", "field"})
 TYPE_KINDS = frozenset({"class", "struct", "interface", "trait", "enum", "type"})
 
-# A chunk ends at the first blank line past this many characters, or at any line past twice as many.
+# A long text is split at the first blank line past this many characters, or at a line break if no blank line is near.
 _CHUNK_CHARS = 1200
-# Fewer characters than this after a definition are just closing brackets, and join its chunk.
+# Text after a definition joins the definition's chunk if it is shorter than this, as closing brackets are.
 _TRAILER_CHARS = 80
 # The embedding model reads only about this many characters.
 _PASSAGE_CHARS = 500
 # A line with one of these prefixes is a comment or a decorator, and belongs to the definition below it.
-_PREAMBLE = ("#", "//", "/*", "*", "@", "--", "[")
-_LEGAL = ("copyright", "license", "licence")
+_PREAMBLE_PREFIXES = ("#", "//", "/*", "*", "@", "--", "[")
+_LICENCE_WORDS = ("copyright", "license", "licence")
 
 
 class Symbol(NamedTuple):
+    """The fields of a definition that semantic search needs."""
+
     line: int
     line_start: int
     line_end: int
@@ -46,10 +51,10 @@ class Symbol(NamedTuple):
 
 class Chunk(NamedTuple):
     start: int  # This is the first line. A chunk lasts until the next one starts.
-    line: int  # The line of the definition that starts in it, or 0.
-    label: str  # The label of the definition that it belongs to.
+    line: int  # This is the line of the definition that starts in the chunk, or 0.
+    label: str  # This names the definition that the chunk belongs to, such as `Cart.total`.
     text: str
-    passage: str  # The text that is embedded for it.
+    passage: str
 
 
 def cut_into_chunks(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chunk]:
@@ -66,20 +71,22 @@ def cut_into_chunks(path: str, text: str, symbols: Sequence[Symbol]) -> list[Chu
         for symbol, first, last in ((owner, start, end), (None, end, stop)):
             label = symbol.label if symbol else ""
             for piece in _split_long_text(text[offsets[first] : offsets[last]]):
-                after = first + piece.count("\n")
-                if symbol and first <= symbol.line < max(after, first + 1):
+                next_first = first + piece.count("\n")
+                if symbol and first <= symbol.line < max(next_first, first + 1):
                     code = text[offsets[symbol.line] : min(offsets[end], offsets[symbol.line] + _PASSAGE_CHARS)]
                     passage = _doc_and_code(symbol, code)
                     chunks.append(Chunk(first, symbol.line, label, piece, f"{title} {label}: {passage}"))
                 elif not piece.isspace():
                     passage = (_without_licence_notice(piece) if first == 1 else piece).lstrip()[:_PASSAGE_CHARS]
                     chunks.append(Chunk(first, 0, label, piece, f"{title} {label}: {passage}"))
-                first = after
+                first = next_first
     return chunks
 
 
 def _doc_and_code(symbol: Symbol, code: str) -> str:
-    """Put a definition's doc before its code, unless the code already starts with it, as with a Python docstring."""
+    """Return a definition's doc comment and then its code. A doc that is inside the code, as in Python, is not
+    repeated.
+    """
     return code if symbol.doc[:20] in code[:150] else f"{symbol.doc[: _PASSAGE_CHARS // 2]} {code}"
 
 
@@ -104,7 +111,7 @@ def title_of(path: str) -> str:
 
 def _is_licence_notice(text: str) -> bool:
     """Return whether a text uses legal words more than once. An ordinary comment may mention the licence once."""
-    return sum(map(text.lower().count, _LEGAL)) > 1
+    return sum(map(text.lower().count, _LICENCE_WORDS)) > 1
 
 
 def _without_licence_notice(text: str) -> str:
@@ -122,7 +129,7 @@ def _chunk_starts(lines: list[str], symbols: Sequence[Symbol]) -> dict[int, Symb
             continue
         if symbol.doc or (symbol.kind not in VALUE_KINDS and symbol.line_end > symbol.line_start):
             start = max(min(symbol.line_start, symbol.line), previous_line + 1)
-            while start > previous_line + 1 and lines[start - 2].lstrip().startswith(_PREAMBLE):
+            while start > previous_line + 1 and lines[start - 2].lstrip().startswith(_PREAMBLE_PREFIXES):
                 start -= 1
             starts[start] = symbol
         previous_line = symbol.line

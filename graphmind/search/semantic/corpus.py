@@ -1,4 +1,7 @@
-"""Joins the current files of several segments into one corpus, numbered from zero, for a question to search."""
+"""Builds the corpus that a question searches, by joining the up-to-date files of several segments.
+
+A segment holds the chunks and word counts of a group of files. The corpus numbers its files from zero.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ Mask = NDArray[np.bool_]
 
 
 class Part(NamedTuple):
-    """A segment, and which of its files are current."""
+    """A segment, together with which of its files are up to date."""
 
     segment: Segment
     rows: Sequence[File | None]  # The index's row for each file of the segment, or None to leave that file out.
@@ -36,21 +39,24 @@ NO_USES = FileEdges(*np.empty((3, 0), np.int64))
 
 
 class Field:
-    """One searchable field of the corpus, either its chunks or its definitions' names, with the postings."""
+    """One searchable field of the corpus, with its BM25 index. Its items are either chunks or definitions' names."""
 
-    def __init__(self, segments: Sequence[tuple[NDArray[Any], Postings, Mask]], sizes: NDArray[np.int32]) -> None:
+    def __init__(
+        self, segments: Sequence[tuple[NDArray[Any], Postings, Mask]], items_per_file: NDArray[np.int32]
+    ) -> None:
         self.bm25 = Bm25Index([postings for _, postings, _ in segments], [included for _, _, included in segments])
         self.rows = np.concatenate([rows[included] for rows, _, included in segments])
         self.lengths = self.bm25.lengths
-        self.file = np.arange(len(sizes)).repeat(sizes)
-        self._starts = [0, *sizes.cumsum().tolist()]
+        self.file = np.arange(len(items_per_file)).repeat(items_per_file)  # This gives the file of each item.
+        self._starts = [0, *items_per_file.cumsum().tolist()]
         self.file_lengths = relative_lengths(self.total(self.lengths))
 
     def span(self, file: int) -> slice:
+        """Return the range of the items that belong to one file."""
         return slice(self._starts[file], self._starts[file + 1])
 
     def total(self, values: NDArray[Any], indices: Indices | None = None) -> Floats:
-        """Sum values by file. They are given for the items at `indices`, or for all items."""
+        """Return the sum of `values` for each file. The values are those of the items at `indices`, or of all items."""
         files = self.file if indices is None else self.file[indices]
         return np.bincount(files, values, len(self._starts) - 1).astype(np.float64)
 
@@ -64,11 +70,11 @@ class Field:
 class Corpus:
     """The files that a question searches. Files without text are left out.
 
-    An updated corpus differs from a rebuilt one only in its numbering.
+    An updated corpus differs from a rebuilt one only in the order of its files.
     """
 
     def __init__(self, parts: Sequence[Part], uses: FileEdges) -> None:
-        self.rows: list[File] = []
+        self.rows: list[File] = []  # This holds the index's row for each file.
         files, chunks, names = [], [], []
         for segment, rows in parts:
             included = np.array([row is not None for row in rows], bool) & (segment.files["chunks"] > 0)
@@ -79,7 +85,8 @@ class Corpus:
         self.files = np.concatenate(files)
         self.chunks, self.names = Field(chunks, self.files["chunks"]), Field(names, self.files["names"])
 
-        # These are the hashes of all embedded passages (the chunks, then the files' summaries), and the file of each.
+        # A key is the hash of a text that is embedded. The keys of the chunks come first, then those of the files'
+        # summaries. `key_files` gives the file of each key.
         self.keys = np.concatenate([self.chunks.rows["key"], self.files["key"]])
         self.key_files = np.concatenate([self.chunks.file, np.arange(len(self.rows))])
         self.path_order = np.argsort(sorted(range(len(self.rows)), key=lambda file: self.rows[file].path))

@@ -15,8 +15,9 @@ from graphmind.retrieval.question import Question
 from graphmind.retrieval.tokenize import stem, words_in
 from graphmind.store.schema import File
 
-# Each kind of file has its score multiplied by a factor, unless the question has one of the words beside it.
-_PURPOSES = {
+# This maps each role of a file to a factor and some words. A file's score is multiplied by the factor, unless the
+# question contains one of the words.
+_ROLES = {
     "source": (1.0, ""),
     "test": (0.5, "test spec fixture"),
     "generated": (0.4, "generated"),
@@ -27,16 +28,16 @@ _PURPOSES = {
     "outdated": (0.7, "legacy deprecated compat compatibility v1"),
     "declarations": (0.8, "type typing declaration stub"),
 }
-_PATHS = re.compile(
+_ROLE_PATTERNS = re.compile(
     r"(?P<prose>\.(?:md|mdx|markdown|rst|txt|adoc)$)"
     r"|(?P<example>(?:^|/)_?(?:examples|samples|demos?|benchmarks?|benches|docs_src)/|^_?(?:example|sample|bench)/)"
     r"|(?P<outdated>(?:^|/)_?(?:legacy|deprecated|compat)/)"
     rf"|(?P<declarations>{layout_pattern(lambda layout: layout.declaration_files)})"
 )
-_DATA = re.compile(r"\.(?:jsonl?|ya?ml|toml|xml|html?|css|svg|csv|tsv|pot?|lock|map|log|ini|cfg)$|(?:^|/)[^/.]+$")
+_DATA_FILE = re.compile(r"\.(?:jsonl?|ya?ml|toml|xml|html?|css|svg|csv|tsv|pot?|lock|map|log|ini|cfg)$|(?:^|/)[^/.]+$")
 # A file with one of these names is matched by its folder's name instead.
-_FOLDER_FILES = ("__init__", "index", "mod")
-# This is the score of a word that is only a prefix or an abbreviation of one in the question.
+_FOLDER_MODULE_NAMES = ("__init__", "index", "mod")
+# A word of a file's name gets this score if it matches a word of the question only as a prefix or an abbreviation.
 _PARTIAL_MATCH = 0.7
 
 
@@ -44,24 +45,26 @@ class FileRoles:
     """Classifies each file as source, test, prose and so on."""
 
     def __init__(self, files: Sequence[File]) -> None:
-        numbers = {purpose: number for number, purpose in enumerate(_PURPOSES)}
-        self._numbers = np.array([numbers[_purpose(file.path, file.role, file.language)] for file in files], np.intp)
+        numbers = {role: number for number, role in enumerate(_ROLES)}
+        self._numbers = np.array(
+            [numbers[_detailed_role(file.path, file.role, file.language)] for file in files], np.intp
+        )
 
-    def shares(self, question: Question) -> Floats:
+    def factors_for(self, question: Question) -> Floats:
         """Return the factor for each file's score, scaled so that the largest is 1."""
         stems = set(question.stems)
-        factors = [share if stems.isdisjoint(map(stem, words.split())) else 1.0 for share, words in _PURPOSES.values()]
-        shares: Floats = np.array(factors)[self._numbers]
-        return shares / float(shares.max())
+        factors = [factor if stems.isdisjoint(map(stem, words.split())) else 1.0 for factor, words in _ROLES.values()]
+        file_factors: Floats = np.array(factors)[self._numbers]
+        return file_factors / float(file_factors.max())
 
 
 @lru_cache(2**16)
-def _purpose(path: str, role: str, language: str) -> str:
+def _detailed_role(path: str, role: str, language: str) -> str:
     if role != "source":
         return role
-    if match := _PATHS.search(path):
+    if match := _ROLE_PATTERNS.search(path):
         return str(match.lastgroup)
-    return "data" if not language and _DATA.search(path) else "source"
+    return "data" if not language and _DATA_FILE.search(path) else "source"
 
 
 class NameMatcher:
@@ -93,13 +96,13 @@ class NameMatcher:
 def _name_words(path: str) -> tuple[str, ...]:
     folder, name = posixpath.split(path)
     name = posixpath.splitext(name)[0]
-    return tuple(map(stem, words_in(posixpath.basename(folder) if name in _FOLDER_FILES else name)))
+    return tuple(map(stem, words_in(posixpath.basename(folder) if name in _FOLDER_MODULE_NAMES else name)))
 
 
 def _is_prefix_or_abbreviation(question_word: str, name_word: str) -> bool:
     """Return whether two words match loosely, as `auth` matches `authentication` and `ctx` matches `context`.
 
-    A word of the question also matches a longer one that contains it, as `dispatch` matches `urldispatcher`.
+    A word of the question also matches a longer word that contains it, as `dispatch` matches `urldispatcher`.
     """
     if len(question_word) < 3 or len(name_word) < 3:
         return False

@@ -40,31 +40,32 @@ _MIN_RESULT_SHARE = 0.1
 _MIN_CHUNK_SHARE = 0.6
 # Each further chunk of one file has its score multiplied by this, so that other files are shown too.
 _SAME_FILE_DECAY = 0.9
-# When there is time to embed only the best files, this many chunks of each get a vector.
+# When too many vectors are missing to compute them all, this many chunks of each of the best files get a vector.
 _SHORTLIST_CHUNKS = 3
 
 
 class RankedChunk(NamedTuple):
     file: int
-    line: int  # The line of the chunk's best definition, or 0.
+    line: int  # This is the line of the chunk's best definition, or 0.
     start: int
     stop: int | None  # This is None for the last chunk of a file.
     score: float
-    parts: dict[str, float]
+    score_parts: dict[str, float]
 
 
 class Ranking:
     def __init__(self, lexical: LexicalScores, similarity: Floats | None = None) -> None:
-        """`similarity` has a value for each embedded passage of the corpus, which is 0 where no vector is used."""
+        """`similarity` says how similar each embedded text (passage) is to the question. It is 0 without a vector."""
         self._lexical, self._corpus = lexical, (corpus := lexical.corpus)
-        self._role_factors = corpus.roles.shares(lexical.question)
+        # These factors lower the scores of tests, docs and other files that are not ordinary source.
+        self._role_factors = corpus.roles.factors_for(lexical.question)
         self._chunk_bm25 = self._scaled(lexical.chunks, corpus.chunks.file)
         self._chunk_similarity = np.zeros(len(self._chunk_bm25))
         self._relevant = lexical.chunks > 0
         self.signals = {
             "words": self._scaled(lexical.files),
             "passages": self._scaled(np.sqrt(corpus.chunks.total(self._chunk_bm25**2 * self._chunk_bm25))),
-            "names": self._scaled(lexical.vocabulary),
+            "names": self._scaled(lexical.names_by_file),
             "pagerank": self._scaled(np.log1p(corpus.ranks)),
         }
         if similarity is not None:
@@ -72,20 +73,20 @@ class Ranking:
         self._add_paths()
         self._add_neighbours()
         # A definition that the question names ranks high even in a test.
-        defines = corpus.names.best(lexical.named)
-        self.scores = self._sum() + WEIGHTS["defines"] * defines * np.sqrt(self._role_factors)
+        defines = corpus.names.best(lexical.exact_names)
+        self.scores = self._weighted_sum() + WEIGHTS["defines"] * defines * np.sqrt(self._role_factors)
         self.signals["defines"] = defines
 
     def _scaled(self, values: Floats, files: Indices | None = None) -> Floats:
-        """Scale values so that the best is 1. Tests and docs are discounted first, so they do not set the scale."""
+        """Scale values so that the best is 1. The best is chosen after discounting tests and docs."""
         best = float((values * (self._role_factors if files is None else self._role_factors[files])).max(initial=0))
         return (values / best).clip(0, 1) if best > 0 else np.zeros(len(values))
 
-    def _sum(self) -> Floats:
+    def _weighted_sum(self) -> Floats:
         return self._role_factors * weighted_sum(self.signals, WEIGHTS)
 
     def _best_files(self, scores: Floats, limit: int) -> list[int]:
-        # Sums taken in another order differ in their last digits, which must not decide a tie.
+        # Scores are rounded, because the last digits of a sum depend on the order of adding and must not decide a tie.
         files: list[int] = np.lexsort((self._corpus.path_order, -scores.round(6)))[:limit].tolist()
         return files
 
@@ -99,13 +100,13 @@ class Ranking:
 
     def _add_paths(self) -> None:
         matcher, shares = NameMatcher(self._lexical.question), np.zeros(len(self._role_factors))
-        files = self._best_files(self._sum(), _FILES_MATCHED_BY_NAME)
+        files = self._best_files(self._weighted_sum(), _FILES_MATCHED_BY_NAME)
         shares[files] = [matcher.share(self._corpus.rows[file].path) for file in files]
         self.signals["path"] = shares
 
     def _add_neighbours(self) -> None:
-        """Score the files that the best files use, and the files that use them."""
-        corpus, scores = self._corpus, self._sum()
+        """Add two signals: `used` for files that the best files use, and `uses` for files that use the best files."""
+        corpus, scores = self._corpus, self._weighted_sum()
         prominence = np.exp(scores - scores.max())
         for name, origins, neighbours in (("used", corpus.users, corpus.used), ("uses", corpus.used, corpus.users)):
             inherited = np.bincount(neighbours, prominence[origins] * corpus.use_weights, len(scores))
@@ -132,7 +133,7 @@ class Ranking:
         lexical, span, names = self._lexical, self._corpus.chunks.span(file), self._corpus.names.span(file)
         starts, lines = self._corpus.chunks.rows["start"][span], self._corpus.chunks.rows["line"][span].copy()
         # A definition that the question names or describes boosts its chunk, and may become the line that is shown.
-        boosts, chunk_boosts = lexical.described[names] + 5 * lexical.named[names], np.zeros(len(starts))
+        boosts, chunk_boosts = lexical.name_coverage[names] + 5 * lexical.exact_names[names], np.zeros(len(starts))
         for name in np.flatnonzero(boosts > 0.05).tolist():
             line = self._corpus.names.rows["line"][names.start + name]
             chunk = max(0, int(starts.searchsorted(line, "right")) - 1)
@@ -145,21 +146,23 @@ class Ranking:
             * self._relevant[span]
         )
 
-        parts = {name: WEIGHTS[name] * float(self.signals[name][file]) for name in WEIGHTS if name in self.signals}
+        score_parts = {
+            name: WEIGHTS[name] * float(self.signals[name][file]) for name in WEIGHTS if name in self.signals
+        }
         file_score = float(self.scores[file])
-        parts["role"] = file_score - sum(parts.values())
+        score_parts["role"] = file_score - sum(score_parts.values())
         for position, chunk in enumerate(np.argsort(-chunk_scores.round(6), kind="stable")[:MAX_CHUNKS].tolist()):
             share = float(chunk_scores[chunk] / max(chunk_scores.max(), 1e-9))
             if share >= _MIN_CHUNK_SHARE:
                 score = file_score * share * _SAME_FILE_DECAY**position
                 stop = int(starts[chunk + 1]) if chunk + 1 < len(starts) else None
-                explained = {**parts, "further": score - file_score}
+                explained = {**score_parts, "further": score - file_score}
                 yield RankedChunk(file, int(lines[chunk]), int(starts[chunk]), stop, round(score, 4), explained)
 
 
 def _min_similarity(passages: int) -> float:
-    """Return the similarity that a passage without any of the question's words needs.
+    """Return the similarity that a passage needs to be a result if it has none of the question's words.
 
-    It rises with the number of passages, because in a larger corpus some passage is more similar by chance.
+    The threshold rises with the number of passages, because a larger corpus has closer matches by chance.
     """
     return 0.2 + 0.02 * math.log(passages)

@@ -25,13 +25,15 @@ _MAX_PARSED_CHARS = 2_000_000
 
 
 class SemanticScope:
+    """Holds the corpus of one search, and maps its files back to their documents and texts."""
+
     def __init__(self, index_manager: IndexManager, scope: Scope) -> None:
-        self._index_manager, self._others = index_manager, scope.others
-        self._sources = list(_outside_sources(scope.others))
+        self._index_manager, self._unindexed_documents = index_manager, scope.others
+        self._sources = list(_unindexed_sources(scope.others))
         word_index, admits = index_manager.cached(WordIndex), scope.admits
         self.uses_index = scope.uses_index
-        self.is_workspace = scope.uses_index and admits is None and not scope.others
-        if self.is_workspace:
+        self.is_whole_workspace = scope.uses_index and admits is None and not scope.others
+        if self.is_whole_workspace:
             self.corpus = word_index.corpus()
             return
         parts, uses = (word_index.parts(), word_index.uses()) if scope.uses_index else ([], NO_USES)
@@ -42,12 +44,12 @@ class SemanticScope:
 
     def document(self, file: int) -> Document:
         row = self.corpus.rows[file]
-        return self._others[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
+        return self._unindexed_documents[~row.file] if row.file < 0 else Document.indexed(self._index_manager.root, row)
 
     def passages(self, indices: Indices) -> Iterator[tuple[int, str]]:
         """Yield the key and text of the passages at these indices, once each.
 
-        Passages are skipped if their file has just changed.
+        A passage is a text to embed, and its key is its hash. A passage that an edit has just changed is skipped.
         """
         wanted = set(self.corpus.keys[indices].tolist())
         rows = [self.corpus.rows[file] for file in np.unique(self.corpus.key_files[indices]).tolist()]
@@ -59,7 +61,7 @@ class SemanticScope:
                     yield key, passage
 
 
-def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
+def _unindexed_sources(documents: Sequence[Document]) -> Iterator[Source]:
     chars_left = _MAX_PARSED_CHARS
     for document in documents:
         symbols: list[Symbol] = []
@@ -74,7 +76,7 @@ def _outside_sources(documents: Sequence[Document]) -> Iterator[Source]:
 
 
 def _row_for(number: int, source: Source) -> File:
-    """Make a file row for a text outside the index. Its id is negative, unlike that of any indexed file."""
+    """Make a file row for a text outside the index. Its id is the negative `~number`, so no indexed file has it."""
     language = language_of(source.path)
     name, family = (language.name, language.family) if language else ("", "")
     role = role_of(source.path, source.text)

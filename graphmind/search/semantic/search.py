@@ -21,12 +21,12 @@ from graphmind.search.semantic.matches import LexicalScores
 from graphmind.search.semantic.ranking import Ranking
 from graphmind.search.semantic.scope import SemanticScope
 
-# A search computes at most this many vectors itself.
+# A search computes at most this many missing vectors. The text behind a vector is called a passage.
 MAX_ON_DEMAND = 64
 # `index --embed` saves its work after this many vectors, so little is lost if it is stopped.
 _SAVED_EVERY = 512
-# If no more than this fraction of passages lack a vector, all the vectors are used.
-_FEW_MISSING = 0.1
+# A search uses all stored vectors only if at most this fraction of the passages lack a vector.
+_MAX_MISSING_SHARE = 0.1
 # This many vectors of deleted passages are kept, since switching branches may bring them back.
 _SPARE_VECTORS = 5000
 
@@ -34,54 +34,54 @@ _SPARE_VECTORS = 5000
 def semantic_hits(
     index_manager: IndexManager, scope: Scope, question: str, *, explain: bool
 ) -> tuple[list[Hit], str | None]:
-    """Return the best lines first, and a warning for the reader if there is one."""
+    """Return the hits, best first, and a warning for the reader or None."""
     parsed_question = Question(question)
     semantic_scope = SemanticScope(index_manager, scope)
     if not parsed_question.words or not semantic_scope.corpus.rows:
         return [], None
     lexical = LexicalScores(semantic_scope.corpus, parsed_question)
-    similarity, complete, warning = None, True, None
+    similarity, compared_all, warning = None, True, None
     try:
         with index_manager.cached(Embedder).vectors() as vectors:
-            similarity, complete = _similarities(vectors, semantic_scope, lexical)
+            similarity, compared_all = _similarities(vectors, semantic_scope, lexical)
     except ModelError as error:
         warning = f"no model, so the answer is lexical: {error}"
 
     ranked = Ranking(lexical, similarity).chunks()
-    if not ranked and not complete and scope.uses_index:
-        warning = "only some of the code has vectors; `graphmind index --embed` lets meaning alone find the rest"
+    if not ranked and not compared_all and scope.uses_index:
+        warning = "only some of the code has vectors; run `graphmind index --embed` to search all of it by meaning"
     documents = {file: semantic_scope.document(file) for file in {chunk.file for chunk in ranked}}
     hits = []
     for chunk in ranked:
         document = documents[chunk.file]
         if line_and_spans := best_line(document.lines, chunk, lexical):
-            parts = {name: round(value, 3) for name, value in chunk.parts.items() if round(value, 3)}
-            hits.append(Hit(document, *line_and_spans, chunk.score, parts if explain else None))
+            score_parts = {name: round(value, 3) for name, value in chunk.score_parts.items() if round(value, 3)}
+            hits.append(Hit(document, *line_and_spans, chunk.score, score_parts if explain else None))
     return hits, warning
 
 
 def _similarities(vectors: VectorStore, semantic_scope: SemanticScope, lexical: LexicalScores) -> tuple[Floats, bool]:
     """Return each passage's similarity to the question, and whether all passages were compared.
 
-    If many passages lack a vector, only a shortlist is compared. Vectors left by other questions are then ignored, so
-    that the pages of one answer stay consistent.
+    If many passages lack a vector, only the best lexical matches are compared. Vectors that other questions computed
+    are then ignored, so that the ranking does not change between the pages of one answer.
     """
     keys = semantic_scope.corpus.keys
     missing = vectors.locate(keys) < 0
-    wanted = used = np.ones(len(keys), bool)
+    to_embed = to_compare = np.ones(len(keys), bool)
     if missing.sum() > MAX_ON_DEMAND:
-        wanted = np.zeros(len(keys), bool)
-        wanted[Ranking(lexical).shortlist(MAX_ON_DEMAND)] = True
-        used = used if missing.mean() <= _FEW_MISSING else wanted
-    vectors.add(dict(semantic_scope.passages(np.flatnonzero(missing & wanted))), saved=semantic_scope.uses_index)
-    if semantic_scope.is_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
+        to_embed = np.zeros(len(keys), bool)
+        to_embed[Ranking(lexical).shortlist(MAX_ON_DEMAND)] = True
+        to_compare = to_compare if missing.mean() <= _MAX_MISSING_SHARE else to_embed
+    vectors.add(dict(semantic_scope.passages(np.flatnonzero(missing & to_embed))), saved=semantic_scope.uses_index)
+    if semantic_scope.is_whole_workspace and len(vectors) > 2 * len(keys) + _SPARE_VECTORS:
         vectors.keep_only(keys)
-    return np.where(used, vectors.similarities(lexical.question.text, keys), 0), bool(used.all())
+    return np.where(to_compare, vectors.similarities(lexical.question.text, keys), 0), bool(to_compare.all())
 
 
 @contextmanager
 def _on_cluster(vectors: VectorStore, cluster: Cluster | None) -> Iterator[int]:
-    """Run a local model on the cluster, if there is one. Yield the number of texts to embed at once."""
+    """Make a local model run on the cluster of workers, if there is one. Yield the number of texts to embed at once."""
     from graphmind.retrieval.cluster_model import ClusterModel
     from graphmind.retrieval.local_model import LocalModel
 

@@ -1,6 +1,6 @@
-"""Defines a segment, which stores a group of files as numpy arrays.
+"""Defines a segment, which holds what semantic search needs to know of a group of files, as numpy arrays.
 
-It holds their chunks, their definitions' names, and the postings (the inverted index) of both.
+The arrays hold the files' chunks, the names of their definitions, and an inverted index (postings) for each of the two.
 """
 
 from __future__ import annotations
@@ -19,15 +19,17 @@ from graphmind.retrieval.bm25 import Postings, PostingsBuilder
 from graphmind.retrieval.tokenize import words_of
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut_into_chunks, summary, title_of
 
-# A `key` is the hash of the passage that is embedded. Chunks and names are sorted by file and line.
+# These are the row types of the arrays. Chunks and names are sorted by file and line.
+# A `key` is the hash of a passage, which is the text that is embedded for a chunk or for a whole file.
 FILE = np.dtype([("digest", "i8"), ("key", "i8"), ("chunks", "i4"), ("names", "i4")])
 CHUNK = np.dtype([("key", "i8"), ("start", "i4"), ("line", "i4")])
+# `owner` comes from `owner_key`, and `prior` from `_prior_of`.
 NAME = np.dtype([("owner", "u4"), ("line", "i4"), ("lines", "i4"), ("prior", "f4")])
 
 
 class Source(NamedTuple):
     path: str
-    digest: int  # This is 0 if the file has changed since it was indexed.
+    digest: int  # This hash of the text is 0 if the file has changed since it was indexed.
     text: str
     symbols: Sequence[Symbol]
 
@@ -47,24 +49,24 @@ class Segment:
 
     @classmethod
     def build(cls, sources: Iterable[Source], version: str = "") -> Segment:
-        text_postings, name_postings = PostingsBuilder(), PostingsBuilder(_name_forms)
+        text_postings, name_postings = PostingsBuilder(), PostingsBuilder(_name_terms)
         paths, files = [], []
         chunks: list[tuple[int, int, int]] = []
         names: list[tuple[int, int, int, float]] = []
         for path, digest, text, symbols in sources:
-            title, pieces = title_of(path), cut_into_chunks(path, text, symbols)
-            for piece in pieces:
-                text_postings.add(f"{title} {piece.label} {piece.text}")
-            chunks += [(key_of(piece.passage), piece.start, piece.line) for piece in pieces]
+            title, file_chunks = title_of(path), cut_into_chunks(path, text, symbols)
+            for chunk in file_chunks:
+                text_postings.add(f"{title} {chunk.label} {chunk.text}")
+            chunks += [(key_of(chunk.passage), chunk.start, chunk.line) for chunk in file_chunks]
             kinds = {symbol.id: symbol.kind if symbol.parent else "namespace" for symbol in symbols}
-            defined = [symbol for symbol in symbols if symbol.parent and pieces]
+            defined = [symbol for symbol in symbols if symbol.parent and file_chunks]
             for symbol in defined:
                 name_postings.add(symbol.name)
                 owner = symbol.label.rpartition(".")[0].rpartition(".")[2] or title.rpartition(" ")[2]
                 prior = _prior_of(symbol, kinds.get(symbol.parent))
                 names.append((owner_key(owner), symbol.line, symbol.line_end - symbol.line_start + 1, prior))
             paths.append(f"{path}\0")
-            files.append((digest, key_of(summary(path, symbols, pieces)), len(pieces), len(defined)))
+            files.append((digest, key_of(summary(path, symbols, file_chunks)), len(file_chunks), len(defined)))
         arrays = {
             "version": np.frombuffer(version.encode(), np.uint8),
             "paths": np.frombuffer("".join(paths).encode(errors="surrogatepass"), np.uint8),
@@ -72,7 +74,9 @@ class Segment:
             "chunks": np.array(chunks, CHUNK),
             "names": np.array(names, NAME),
         }
-        return cls(arrays | _fields("text", text_postings.finish()) | _fields("name", name_postings.finish()))
+        return cls(
+            arrays | _postings_arrays("text", text_postings.finish()) | _postings_arrays("name", name_postings.finish())
+        )
 
     @classmethod
     def join(cls, parts: Sequence[Segment]) -> Segment:
@@ -80,12 +84,12 @@ class Segment:
             name: np.concatenate([part.arrays[name] for part in parts])
             for name in ("paths", "files", "chunks", "names")
         }
-        arrays |= _fields("text", Postings.join(part.text_postings for part in parts))
-        arrays |= _fields("name", Postings.join(part.name_postings for part in parts))
+        arrays |= _postings_arrays("text", Postings.join(part.text_postings for part in parts))
+        arrays |= _postings_arrays("name", Postings.join(part.name_postings for part in parts))
         return cls({**arrays, "version": parts[0].arrays["version"]})
 
 
-def _fields(prefix: str, postings: Postings) -> dict[str, NDArray[Any]]:
+def _postings_arrays(prefix: str, postings: Postings) -> dict[str, NDArray[Any]]:
     return {f"{prefix}_{field}": values for field, values in postings._asdict().items()}
 
 
@@ -94,8 +98,8 @@ def key_of(passage: str) -> int:
 
 
 def passages_of(source: Source) -> dict[int, str]:
-    pieces = cut_into_chunks(source.path, source.text, source.symbols)
-    passages = [summary(source.path, source.symbols, pieces), *(piece.passage for piece in pieces)]
+    file_chunks = cut_into_chunks(source.path, source.text, source.symbols)
+    passages = [summary(source.path, source.symbols, file_chunks), *(chunk.passage for chunk in file_chunks)]
     return {key_of(passage): passage for passage in passages}
 
 
@@ -105,11 +109,14 @@ def owner_key(owner: str) -> int:
 
 
 def whole_names(name: str) -> tuple[str, str]:
-    """Return two terms for a whole name: as spelt, and without case or underscores. Their suffixes prevent stemming."""
+    """Return two search terms for a whole name: `Get_id` gives `Get_id=` and the looser `getid~`.
+
+    The last character keeps the term from being stemmed.
+    """
     return f"{name}=", f"{name.replace('_', '').casefold()}~"
 
 
-def _name_forms(token: bytes) -> list[str]:
+def _name_terms(token: bytes) -> list[str]:
     name = token.decode()
     return [*words_of(name), *whole_names(name)]
 

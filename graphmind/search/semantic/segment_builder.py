@@ -1,4 +1,7 @@
-"""Builds a segment of the word index from indexed files. A large job is spread over all cores."""
+"""Reads indexed files and builds a segment from them, which holds their chunks and word counts for semantic search.
+
+A large build is spread over all cores.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ from graphmind.store.schema import File, Node
 if TYPE_CHECKING:
     from graphmind.index.manager import IndexManager
 
-# A larger file is almost certainly data, and would crowd out the code.
+# A file larger than this is almost certainly data, and would crowd the code out of the results.
 MAX_FILE_BYTES = 4 * 2**20
 # A job smaller than this is not worth a separate process.
 MIN_JOB_BYTES = 3 * 2**20
@@ -31,24 +34,25 @@ _FILES_AT_ONCE = 500
 
 class _Job(NamedTuple):
     root: str
-    files: list[tuple[str, int, list[tuple[Any, ...]]]]  # A path, its digest and its symbols, as plain tuples to send.
+    # Each file has its path, the hash of its text (digest) and its symbols, as plain tuples that a worker can receive.
+    files: list[tuple[str, int, list[tuple[Any, ...]]]]
     version: str = ""
 
 
 def build_segment(index_manager: IndexManager, files: Sequence[File], version: str) -> Segment:
     size = sum(file.size for file in files)
-    count = max(min(cores(), size // MIN_JOB_BYTES), size // _MAX_JOB_BYTES + 1)
-    if count == 1:
-        return _run(_job(index_manager, files, version))
-    ends = zip(accumulate(file.size for file in files), files, strict=True)
+    job_count = max(min(cores(), size // MIN_JOB_BYTES), size // _MAX_JOB_BYTES + 1)
+    if job_count == 1:
+        return _run(_make_job(index_manager, files, version))
+    cumulative_sizes = zip(accumulate(file.size for file in files), files, strict=True)
     batches = [
         [file for _, file in batch]
-        for _, batch in groupby(ends, lambda end_and_file: end_and_file[0] * count // (size + 1))
+        for _, batch in groupby(cumulative_sizes, lambda size_and_file: size_and_file[0] * job_count // (size + 1))
     ]
     parts: list[Segment] = []
-    with closing(Pool(min(cores(), count))) as pool:
+    with closing(Pool(min(cores(), job_count))) as pool:
         index_manager.progress("counting words", 0, len(batches))
-        for part in pool.map(_run, (_job(index_manager, batch, version) for batch in batches), _run):
+        for part in pool.map(_run, (_make_job(index_manager, batch, version) for batch in batches), _run):
             parts.append(part)
             index_manager.progress("counting words", len(parts), len(batches))
     return Segment.join(parts)
@@ -56,22 +60,22 @@ def build_segment(index_manager: IndexManager, files: Sequence[File], version: s
 
 def indexed_sources(index_manager: IndexManager, files: Sequence[File]) -> Iterator[Source]:
     for start in range(0, len(files), _FILES_AT_ONCE):
-        yield from _sources(_job(index_manager, files[start : start + _FILES_AT_ONCE]))
+        yield from _sources(_make_job(index_manager, files[start : start + _FILES_AT_ONCE]))
 
 
-def _job(index_manager: IndexManager, files: Sequence[File], version: str = "") -> _Job:
-    """Describe the work for some files. The index's read lock is held only while their symbols are fetched."""
+def _make_job(index_manager: IndexManager, files: Sequence[File], version: str = "") -> _Job:
+    """Return the job for some files. The index's read lock is held only while their symbols are fetched."""
     with index_manager.graph() as graph:
-        nodes, current = graph.rows(Node, "file", [file.file for file in files if file.language]), graph.files
+        nodes, current_files = graph.rows(Node, "file", [file.file for file in files if file.language]), graph.files
     symbols = defaultdict(list)
     for node in nodes:
         symbols[node.file].append(tuple(Symbol.of(node)))
-    # If another process has just updated the index, the symbols may belong to a newer text. A digest of 0 says so.
-    listed = []
+    # If another process has just updated the index, the symbols may belong to a newer text. The digest is then 0.
+    job_files = []
     for file in files:
-        is_current = file.file in current and current[file.file].digest == file.digest
-        listed.append((file.path, file.digest if is_current else 0, symbols[file.file]))
-    return _Job(str(index_manager.root), listed, version)
+        is_current = file.file in current_files and current_files[file.file].digest == file.digest
+        job_files.append((file.path, file.digest if is_current else 0, symbols[file.file]))
+    return _Job(str(index_manager.root), job_files, version)
 
 
 def _run(job: _Job) -> Segment:

@@ -1,7 +1,7 @@
-"""Keeps the word index of a workspace up to date.
+"""Keeps a workspace's word index up to date. The word index holds the word counts that semantic search ranks by.
 
-It has two segments: all files as they were at some point, and the files that have changed since. A segment records each
-file's digest, so an outdated entry is simply skipped.
+It is stored in two segments. One holds all files as they were at the last full build, and the other holds the files
+that have changed since. A segment records a hash (digest) of each file, so an outdated entry is skipped.
 """
 
 from __future__ import annotations
@@ -55,7 +55,7 @@ class WordIndex:
         return self._uses
 
     def parts(self) -> list[Part]:
-        """Return up-to-date segments that together hold each searchable file exactly once."""
+        """Return the segments, each with its up-to-date files. Together they hold each searchable file exactly once."""
         with self._index_manager.graph() as graph:
             catalog = graph.catalog
         if catalog is not self._catalog:
@@ -65,20 +65,20 @@ class WordIndex:
         return self._parts
 
     def _update(self, catalog: Catalog) -> tuple[list[Part], bool]:
-        """Rebuild what is outdated. Also return whether the files on disk still matched the index."""
+        """Rebuild the outdated segments. Return the parts, and whether the files on disk still matched the index."""
         version = f"{catalog.meta.version} {_code_digest()}"
         files = {file.path: file for file in catalog.by_id.values() if file.searchable and file.size <= MAX_FILE_BYTES}
-        parts, missing = self._cover(files, version, _ALL, _RECENT)
+        parts, missing = self._current_parts(files, version, _ALL, _RECENT)
         if missing:
             # Another process may have done the work.
             self._segments = {
                 name: Segment(arrays) for name in (_ALL, _RECENT) if (arrays := self._array_files.read(name))
             }
-            parts, missing = self._cover(files, version, _ALL, _RECENT)
+            parts, missing = self._current_parts(files, version, _ALL, _RECENT)
         if parts and not missing:
             return parts, True
 
-        parts, missing = self._cover(files, version, _ALL)
+        parts, missing = self._current_parts(files, version, _ALL)
         changed_bytes = sum(file.size for file in missing.values())
         total_bytes = sum(file.size for file in files.values())
         name = _RECENT
@@ -90,8 +90,8 @@ class WordIndex:
         self._array_files.write(name, built.arrays)
         return [*parts, Part(built, [files[path] for path in built.paths])], bool(built.files["digest"].all())
 
-    def _cover(self, files: dict[str, File], version: str, *names: str) -> tuple[list[Part], dict[str, File]]:
-        """Return the current parts of the named segments, and the files that none of them holds."""
+    def _current_parts(self, files: dict[str, File], version: str, *names: str) -> tuple[list[Part], dict[str, File]]:
+        """Return the named segments with their up-to-date files, and the files that no such segment holds."""
         parts, missing = [], dict(files)
         for segment in filter(None, map(self._segments.get, names)):
             if segment.version == version:
