@@ -28,27 +28,29 @@ AnyResult = TypeVar("AnyResult", bound=Mapping[str, Any])
 # This bounds every count that a caller gives. It is far above real use, and small enough for any arithmetic on it.
 MAX_COUNT = 10**9
 
-# This gives each type's name in a tool schema. A structure is passed as JSON in a string, to keep schemas flat.
+# This maps each argument type to its name in an MCP tool's schema. A nested object is passed as JSON in a string, which
+# keeps the schemas flat.
 JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", dict: "string"}
 
-# This matches a list of strings or objects, in JSON or as Python prints one, but not `[id].tsx` or `[WIP]`.
+# This matches a list of strings or objects, written as JSON or as a Python literal. It does not match `[id].tsx` or
+# `[WIP]`.
 _LIST_LITERAL = re.compile(r"""\s*\[\s*(?:["'{].*["'}][\s,]*)?\]\s*""", re.DOTALL)
-# These arguments are never read as lists, because in a pattern `["a"]` is a class of characters.
+# These arguments are never parsed as lists, because in a regular expression `["a"]` is a character class.
 _PATTERN_ARGUMENTS = ("regexp",)
 
 
 def about(description: str, *flags: str, rare: bool = False, clears: bool = False, **limits: Any) -> Meta:
     """Describe an argument of a request.
 
-    `flags` are further spellings on the command line, and the long ones work in every frontend. A `rare` argument is
-    left out of tool schemas. Null normally means that an argument was not given. With `clears`, null instead asks to
-    clear the stored value.
+    `flags` are extra spellings for the command line. The long flags are also accepted as argument names in MCP and the
+    Python API. A `rare` argument is left out of the MCP tools' schemas. Null normally means that an argument was not
+    given. With `clears`, null instead asks to clear the stored value.
     """
     return Meta(description=description, extra={"flags": flags, "rare": rare, "clears": clears}, **limits)
 
 
 class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
-    """Holds the arguments that all operations have in common. `common_arguments.py` says where each has an effect."""
+    """Holds the arguments that all operations share. `common_arguments.py` says which operations each one affects."""
 
     max_tokens: Annotated[int, about("Budget; default 2000.", ge=1, le=MAX_COUNT)] | None = None
     offset: Annotated[int, about("Items to skip.", ge=0, le=MAX_COUNT)] = 0
@@ -62,7 +64,8 @@ class Argument(NamedTuple):
     """Describes one field of a request, in the terms that frontends need."""
 
     name: str
-    type: type[Any]  # This is bool, int, float, str, or dict for any structure. For a list it is the type of an item.
+    # This is bool, int, float, str, or dict for any nested object. For a list, this is the type of its items.
+    type: type[Any]
     many: bool  # True for a list.
     choices: tuple[str, ...]
     required: bool
@@ -74,15 +77,21 @@ class Argument(NamedTuple):
 
 @dataclass(frozen=True)
 class Operation(Generic[Arguments, AnyResult]):
+    """Holds one declared operation: its request type, its function, and how the frontends present it."""
+
     name: str
     request: type[Request]
     function: Callable[[Context, Any], Items[AnyResult]]
-    formats: Mapping[str, Renderer]  # The first is the default for a person or a model.
+    # This maps each output format to its renderer. The first format is the default for a person or a model.
+    formats: Mapping[str, Renderer]
     command: str
     positional: tuple[str, ...]
-    writes: bool | str  # If it is a string, the operation writes only when that argument is given.
-    alias: str | None  # Another system has the same operation under this name.
-    # This returns the places in the code that a result shows. It is needed to attach notes or to save the result.
+    # This says whether the operation writes. A string names an argument: the operation writes only if that argument is
+    # given.
+    writes: bool | str
+    alias: str | None  # This is the name of the same operation in a tool that graphmind replaces, such as memd.
+    # This returns the places in the code that a result shows. They are used to attach notes to the result, and to save
+    # the result.
     positions: Callable[[Any], Iterable[Position]] | None
 
     def writes_for(self, request: Request) -> bool:
@@ -116,7 +125,7 @@ class Operation(Generic[Arguments, AnyResult]):
     def parse(self, arguments: Mapping[str, Any]) -> Request:
         """Turn a call's arguments into a request, or raise a `UsageError` that names the mistake."""
         known = self.request.__struct_encode_fields__
-        # Python spells `from` and `in` with a trailing underscore.
+        # Python callers write `from_` and `in_`, because `from` and `in` are keywords.
         arguments = {
             self._name_by_spelling.get(name, name.removesuffix("_")): value for name, value in arguments.items()
         }
@@ -141,7 +150,7 @@ class Operation(Generic[Arguments, AnyResult]):
             raise UsageError(f"{self.name}: {cause}") from None
 
     def _normalize(self, argument: Argument, value: Any) -> Any:
-        # A command line and a flat schema can give a structure only as JSON in a string.
+        # A command line and a flat tool schema can pass a nested object only as JSON in a string.
         if argument.type is dict and isinstance(value, str):
             value = msgspec.json.decode(value)
         elif argument.many and isinstance(value, str | list):
@@ -159,7 +168,7 @@ class Operation(Generic[Arguments, AnyResult]):
         raise UsageError(f"{self.name}: {argument.name} is one of {', '.join(argument.choices)}, not {value!r:.80}")
 
 
-# This holds the operations whose modules have been imported. `catalog.py` finds any operation.
+# This holds only the operations whose modules have been imported. Use `catalog.py` to look up any operation.
 DECLARED: dict[str, Operation[..., Any]] = {}
 
 

@@ -8,18 +8,18 @@ from msgspec import field
 
 from graphmind.operations.registry import MAX_COUNT, Request, about
 
-_SIZE = {"ge": 0, "le": MAX_COUNT}
-_COUNT = {"ge": 1, "le": MAX_COUNT}
+_ZERO_OR_MORE = {"ge": 0, "le": MAX_COUNT}
+_ONE_OR_MORE = {"ge": 1, "le": MAX_COUNT}
 
 
-class Pattern(Request):
+class _PositionalArguments(Request):
     pattern: Annotated[str, about("What to look for.")] | None = None
     paths: Annotated[list[str], about("Files, folders or globs; the workspace by default.")] = field(
         default_factory=list
     )
 
 
-class Seek(Pattern, kw_only=True):
+class Seek(_PositionalArguments, kw_only=True):
     mode: Annotated[
         Literal["regex", "literal", "fuzzy", "semantic"],
         about("fuzzy forgives two typos; semantic takes a question in plain words."),
@@ -37,7 +37,9 @@ class Seek(Pattern, kw_only=True):
     line_regexp: Annotated[bool, about("Match whole lines.", "-x", rare=True)] = False
     multiline: Annotated[bool, about("Let a match cross lines.", "-U", rare=True)] = False
     invert_match: Annotated[bool, about("Give the lines that do not match.", "-v", rare=True)] = False
-    max_count: Annotated[int, about("At most this many lines of each file.", "-m", rare=True, **_COUNT)] | None = None
+    max_count: (
+        Annotated[int, about("At most this many lines of each file.", "-m", rare=True, **_ONE_OR_MORE)] | None
+    ) = None
 
     in_: Annotated[list[str], about("More paths. Each may be a comma list, @FILE or @-.", rare=True)] = field(
         default_factory=list, name="in"
@@ -61,28 +63,34 @@ class Seek(Pattern, kw_only=True):
         Literal["scan", "quick", "normal", "deep"],
         about("How much context: scan gives none; normal and deep raise the budget."),
     ] = "quick"
-    before: Annotated[int, about("Tokens of context before a match.", rare=True, **_SIZE)] | None = None
-    after: Annotated[int, about("Tokens of context after a match.", rare=True, **_SIZE)] | None = None
-    before_context: Annotated[int, about("Lines of context before a match.", "-B", rare=True, **_SIZE)] | None = None
-    after_context: Annotated[int, about("Lines of context after a match.", "-A", rare=True, **_SIZE)] | None = None
-    context: Annotated[int, about("Lines of context on both sides.", "-C", rare=True, **_SIZE)] | None = None
-    clip: (
-        Annotated[int, about("No context, and only this many characters around the match.", rare=True, **_SIZE)] | None
+    before: Annotated[int, about("Tokens of context before a match.", rare=True, **_ZERO_OR_MORE)] | None = None
+    after: Annotated[int, about("Tokens of context after a match.", rare=True, **_ZERO_OR_MORE)] | None = None
+    before_context: (
+        Annotated[int, about("Lines of context before a match.", "-B", rare=True, **_ZERO_OR_MORE)] | None
     ) = None
-    max_nodes: Annotated[int, about("At most this many matches.", rare=True, **_COUNT)] | None = None
+    after_context: Annotated[int, about("Lines of context after a match.", "-A", rare=True, **_ZERO_OR_MORE)] | None = (
+        None
+    )
+    context: Annotated[int, about("Lines of context on both sides.", "-C", rare=True, **_ZERO_OR_MORE)] | None = None
+    clip: (
+        Annotated[int, about("No context, and only this many characters around the match.", rare=True, **_ZERO_OR_MORE)]
+        | None
+    ) = None
+    max_nodes: Annotated[int, about("At most this many matches.", rare=True, **_ONE_OR_MORE)] | None = None
     strategy: Annotated[
-        Literal["fill", "deep"], about("Spend the budget on more matches, or on more context for the best.", rare=True)
+        Literal["fill", "deep"],
+        about("Spend the budget on more matches (fill), or on more context for the best matches (deep).", rare=True),
     ] = "fill"
     window_curve: Annotated[
-        Literal["flat", "linear", "log"], about("How context narrows down the ranks.", rare=True)
+        Literal["flat", "linear", "log"], about("How context shrinks for lower-ranked matches.", rare=True)
     ] = "flat"
     sort: Annotated[Literal["rank", "recent", "oldest", "path"], about("The order of matches.", rare=True)] = "rank"
-    page: Annotated[int, about("Which page of matches, from 1.", rare=True, **_COUNT)] | None = None
-    page_size: Annotated[int, about("Matches on a page; 10 by default.", rare=True, **_COUNT)] | None = None
+    page: Annotated[int, about("Which page of matches, from 1.", rare=True, **_ONE_OR_MORE)] | None = None
+    page_size: Annotated[int, about("Matches on a page; 10 by default.", rare=True, **_ONE_OR_MORE)] | None = None
     explain: Annotated[bool, about("Give the parts of each score.", rare=True)] = False
     files_with_matches: Annotated[bool, about("Only name the files that match.", "-l")] = False
     count: Annotated[bool, about("Only count each file's matching lines.", "-c", rare=True)] = False
     ls: Annotated[bool, about("List the files that would be searched.", "--files", rare=True)] = False
     line_number: Annotated[
-        bool, about("Lines and files are always named; accepted from habit.", "-n", "-H", "--no-heading", rare=True)
+        bool, about("Has no effect: paths and line numbers are always shown.", "-n", "-H", "--no-heading", rare=True)
     ] = False

@@ -1,4 +1,4 @@
-"""Declares `sql`, which answers any question that no other operation does."""
+"""Declares `sql`, which runs a read-only SQL query on the index and the memory."""
 
 from __future__ import annotations
 
@@ -20,6 +20,6 @@ def sql(context: Context, request: SqlRequest) -> Items[Rows]:
     """Run a read-only SQL query on the index and the memory. The query `SHOW TABLES` lists the views."""
     if request.all:
         return run_sql(context, request.query, 0, MAX_ROWS)
-    # No row costs less than half a token, so no more rows than this can fit.
+    # A row costs at least half a token, so the budget can hold at most this many rows.
     max_rows = 2 * (request.max_tokens or DEFAULT_TOKENS)
     return run_sql(context, request.query, request.offset, max_rows)

@@ -1,1 +1,1 @@
-"""Turns results into text: it fits them to the token budget, and keeps other people's text from acting as markup."""
+"""Turns results into text that fits the token budget, and escapes untrusted text so that it cannot act as markup."""

@@ -1,4 +1,7 @@
-"""Fits an answer to its token budget. It shows only whole items, stays valid in its format, and says what it cut."""
+"""Fits an answer to its token budget.
+
+An answer that is cut shows only whole items, stays valid in its format, and says how much was left out.
+"""
 
 from __future__ import annotations
 
@@ -30,12 +33,12 @@ class Note(TypedDict):
 
 
 class Paged(TypedDict):
-    """The base of every result type. It has the keys that are added to a result after its operation has run."""
+    """Serves as the base of every result type. These keys are added to a result after its operation has run."""
 
     total: NotRequired[int]
     truncated: NotRequired[bool]
     next_offset: NotRequired[int]
-    needs_tokens: NotRequired[int]  # If not even one item fits, this is the budget that the next one needs.
+    needs_tokens: NotRequired[int]  # If not even one item fits, this is the budget that the next item needs.
     notes: NotRequired[list[Note]]  # These are the memory's notes on the symbols shown.
     aside: NotRequired[str]  # This is a remark on the answer as a whole, such as why it has no notes.
 
@@ -46,9 +49,10 @@ Renderer = Callable[[Any], str]
 
 @dataclass(frozen=True)
 class Items(Generic[Result]):
-    """Holds an answer that has not yet been cut to the budget. Every operation returns one.
+    """Holds an answer that has not yet been cut to the budget. Every operation returns an `Items`.
 
-    It holds a function rather than the items, so that only those which may be shown are ever built.
+    It holds a function that builds the items, rather than the items themselves, so that an item is built only if it may
+    be shown.
     """
 
     total: int
@@ -57,9 +61,10 @@ class Items(Generic[Result]):
     tokens: int = DEFAULT_TOKENS  # This is the budget if the request gives none.
     start: int = 0  # This is the offset if the request gives none.
     limit: int | None = None  # No more items than this are shown, even if they fit.
-    # This returns the same items in a shorter form, if there is one. It is tried when not even one item fits.
+    # This returns the same items in a shorter form, or None if there is no such form. The shorter form is tried when
+    # not even one item fits.
     smaller: Callable[[], Items[Result] | None] = lambda: None
-    fill: bool = False  # If true, the shorter form is tried as soon as not all items fit.
+    fill: bool = False  # If true, the shorter form is tried whenever any item would be left out.
 
 
 class Answer(NamedTuple):
@@ -79,7 +84,7 @@ def with_remark(items: Items[Any], remark: str) -> Items[Any]:
 
 
 def add_remark(result: Mapping[str, Any], remark: str) -> dict[str, Any]:
-    """Return a copy of a result with a remark after any that it already has."""
+    """Return a copy of a result with a remark appended to its `aside` field."""
     earlier = result.get("aside")
     return {**result, "aside": f"{earlier}; {remark}" if earlier else remark}
 
@@ -108,7 +113,8 @@ def fit_to_budget(
     max_characters = tokens * CHARACTERS_PER_TOKEN
     max_items = min(items.total - start, items.total if items.limit is None else items.limit)
     if items.fill:
-        # No item is shorter than a token, so more items than tokens need not be built to know that they do not fit.
+        # Each item takes at least one token. So if there are more items than tokens, they cannot all fit and are not
+        # built.
         if max_items <= tokens and len((complete := answer(max_items)).text) <= max_characters:
             return complete
     elif best := _largest_that_fits(answer, max_items, max_characters):
@@ -122,7 +128,7 @@ def fit_to_budget(
 
 
 def _largest_that_fits(answer: Callable[[int], Answer], max_items: int, max_characters: int) -> Answer | None:
-    """Return the answer with the most items that fits, or None if not even one item does.
+    """Return the largest answer that fits, or None if not even one item fits.
 
     Items are of similar size, so this is an interpolation search: each attempt's length suggests the next count.
     """
@@ -137,7 +143,8 @@ def _largest_that_fits(answer: Callable[[int], Answer], max_items: int, max_char
         # Staying away from the bounds makes each attempt narrow the range, even if the sizes are uneven.
         margin = (high - low) // 16 if high < max_items else 0
         count = min(max(count * max_characters // len(attempt.text), low + margin), high - margin)
-    # All items may fit although all but one do not, because the last may be shorter than the notice that it was cut.
+    # The complete answer may fit even if the answer with one item fewer does not, because the last item may be shorter
+    # than the notice that replaces it.
     if low == max_items > 0 and len((attempt := answer(max_items)).text) <= max_characters:
         return attempt
     return best

@@ -1,4 +1,4 @@
-"""Escapes other people's text for Markdown, so that it never becomes a heading, a list, a link or HTML."""
+"""Escapes untrusted text for Markdown, so that it never becomes a heading, a list, a link or HTML."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import re
 from graphmind.render.budget import printable
 
 _MARKUP = re.compile(
-    r"[\\`*\[\]<>#|~&!$%=^{}@]"  # Obsidian gives `%%`, `==`, `$` and `^` a meaning too, and GitHub `@`.
+    r"[\\`*\[\]<>#|~&!$%=^{}@]"  # Obsidian also treats `%%`, `==`, `$` and `^` as markup, and GitHub links `@name`.
     r"|(?<![^\W_])_|_(?![^\W_])"  # An underscore inside a word, as in most names, is not emphasis.
     r"|^[+-]|:(?=//)|(?<=www)\."  # These would start a list item or make a bare URL a link.
 )
@@ -16,12 +16,12 @@ _BACKTICKS = re.compile("`+")
 
 
 def plain(text: str) -> str:
-    """Return the text escaped and on one line. It is safe both at the start of a line and in the middle."""
+    """Return the text escaped and on one line. The result is safe both at the start of a line and in the middle."""
     return _LIST_NUMBER.sub(r"\1\\", _MARKUP.sub(r"\\\g<0>", printable(" ".join(text.split()))))
 
 
 def code(text: str) -> str:
-    """Return the text as a code span. A line break, which a file's name may hold, is shown as an escape."""
+    """Return the text as a code span. Line breaks are written as `\\n`, because even a file name may contain one."""
     delimiter, padding = _delimiter(text, 1), " " if "`" in text else ""
     content = printable(text).replace("\n", "\\n")
     return f"{delimiter}{padding}{content}{padding}{delimiter}"

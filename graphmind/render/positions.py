@@ -10,4 +10,4 @@ class Position(NamedTuple):
 
     path: str
     line: int
-    defines: bool = False  # If true, the result shows the definition named on that line, not the line itself.
+    defines: bool = False  # If true, the position stands for the whole definition whose name is on this line.

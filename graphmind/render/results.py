@@ -1,4 +1,4 @@
-"""Builds two common shapes of answer: a single object, and a list whose texts can be cut to fit the budget."""
+"""Builds two common kinds of answer: a single object, and a list whose texts can be cut to fit the budget."""
 
 from __future__ import annotations
 
@@ -21,7 +21,11 @@ def single_result(result: Result, exit_code: int = 0) -> Items[Result]:
 
 
 def shrinkable_items(total: int, build: Callable[[int, int, int], Result], width: int, **options: Any) -> Items[Result]:
-    """Return items whose texts `build` cuts to `width` characters, and further if not even one item fits."""
+    """Return items whose texts can be shortened to fit the budget.
+
+    `build(start, stop, width)` cuts each text to `width` characters. If not even one item fits, it is called again with
+    a smaller width.
+    """
 
     def smaller() -> Items[Result] | None:
         if width <= _MIN_WIDTH:

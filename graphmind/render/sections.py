@@ -16,9 +16,9 @@ def in_sections(
     shares: Mapping[str, float] | None = None,
     **options: Any,
 ) -> Items[Result]:
-    """Interleave the sections' items into one sequence. A section with twice the share gets twice as many places.
+    """Interleave the sections' items into one sequence. A section with twice the share gets twice as many items.
 
-    `build` is given the items of each section that a page holds. `options` are passed to `Items`.
+    `build` receives the items on one page, grouped by section. `options` are passed to `Items`.
     """
     order = []
     for section_number, (name, items) in enumerate(sections.items()):

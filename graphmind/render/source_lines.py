@@ -19,7 +19,8 @@ def read_text(root: Path, path: str, size: int = 2**16, required_text: str = "")
         data = read_regular(f"{root}/{path}", size)
     except OSError:
         return ""
-    # Most of a search's candidates fail this test, which saves decoding them. It cannot be applied to UTF-16.
+    # Most files that a search reads lack `required_text`, so checking the bytes first saves decoding those files. The
+    # check does not work on UTF-16.
     is_utf16 = data[:1] >= b"\xfe"
     return decode(data) if required_text.encode() in data or is_utf16 else ""
 

@@ -1,8 +1,8 @@
 """Groups source files into subsystems that a newcomer would recognise.
 
-Community detection on the whole file graph gives groups that cut across folders and have no names. So large folders
-are split into their children, and the Louvain method joins only children of the same folder. The index's ranks are
-not used, because they may lag behind an update.
+Community detection on the whole file graph gives groups that cut across folders and have no names. So each large folder
+is split into parts, which are its subfolders and its own files. The Louvain method then joins only parts of the same
+folder. The ranks stored in the index are not used, because they may lag behind an update.
 """
 
 from __future__ import annotations
@@ -19,17 +19,17 @@ from graphmind.reports.file_links import Links
 from graphmind.store.schema import File
 
 # These four are shares of the project's lines of code.
-_LARGE_SHARE = 0.2  # A larger folder is split, if it also has more than `_LARGE_LINES`.
-_DOMINANT_SHARE = 0.5  # A larger folder is always split, down to single files if it has no subfolders.
-_SMALL_SHARE = 0.01  # A smaller folder may join one that it uses.
-_TINY_SHARE = 0.002  # A smaller folder of one or two files is no subsystem by itself.
+_LARGE_SHARE = 0.2  # A folder above this share is split, if it also has more than `_LARGE_LINES` lines.
+_DOMINANT_SHARE = 0.5  # A folder above this share is always split, into single files if it has no subfolders.
+_SMALL_SHARE = 0.01  # A folder below this share may join a folder that it uses.
+_TINY_SHARE = 0.002  # A folder of one or two files below this share is not a subsystem by itself.
 
 _LARGE_LINES = 20_000
 # A folder is split into single files only if its number of files is within these bounds.
 _MIN_FLAT_FILES, _MAX_FLAT_FILES = 8, 2000
 # A Louvain resolution above 1 favours smaller communities.
 _RESOLUTION = 1.3
-# A name lists this many members before it ends in an ellipsis.
+# A subsystem's name, such as `src/{a,b,c,d,…}`, lists this many members before the ellipsis.
 _MEMBERS_IN_NAME = 4
 _PACKAGE_STEMS = frozenset(stem for layout in layouts() for stem in layout.package_stems)
 
@@ -40,7 +40,7 @@ _Affinities = Counter[tuple[int, int]]
 class Group(NamedTuple):
     name: str
     folder: str
-    complete_folders: list[str]  # The folders whose code all belongs to this group.
+    complete_folders: list[str]  # All code in these folders belongs to this group.
     files: list[File]
 
 
@@ -53,7 +53,7 @@ class _Part(NamedTuple):
 
 
 def group_into_subsystems(files: list[File], links: Links) -> list[Group]:
-    """Groups the files. They must be sorted by path, which makes the result independent of their ids."""
+    """Groups files into subsystems. The files must be sorted by path, so that the result does not depend on ids."""
     if not files:
         return []
     total_lines = _count_lines(files)
@@ -64,7 +64,7 @@ def group_into_subsystems(files: list[File], links: Links) -> list[Group]:
         part_of[[file.file for file in part.files]] = number
     inside = (part_of[links.sources] >= 0) & (part_of[links.targets] >= 0)
     sources, targets = links.sources[inside], links.targets[inside]
-    # The weights are rounded, since whole numbers add up the same in any order.
+    # The weights are rounded to whole numbers, so that their sums do not depend on the order of addition.
     weights = np.rint(4 * np.sqrt(links.counts[inside]))
     incoming_weights = np.bincount(targets, weights, size).tolist()
     pairs, pair_of = np.unique(part_of[sources] * len(parts) + part_of[targets], return_inverse=True)
@@ -117,10 +117,11 @@ def _should_split_by_file(files: list[File], total_lines: int) -> bool:
 
 
 def _affinities(parts: list[_Part], uses: dict[tuple[int, int], float], total_lines: int) -> dict[str, _Affinities]:
-    """Works out, for each folder, how strongly its parts belong together.
+    """Returns, for each folder, how strongly each pair of its parts belongs together.
 
-    A subsystem is not part of the utilities that it uses. So the link between two folders counts only as far as it is
-    mutual, unless the using folder is small. A folder that most of its siblings use is linked to none.
+    A subsystem does not belong with the utilities that it uses. So the link between two folders gets the weight of its
+    weaker direction, unless the using folder is small. A folder that most of its siblings use is a utility, and gets no
+    links to other parts.
     """
     uses = {pair: weight for pair, weight in uses.items() if parts[pair[0]].parent == parts[pair[1]].parent}
     user_counts = Counter(used for user, used in uses if user != used)
@@ -190,7 +191,7 @@ def _stem(file: File) -> str:
 
 
 def _name_group(parts: list[_Part], incoming_weights: list[float]) -> Group:
-    """Names a cluster as a shell would write it, with the most used member first: `django/{views,urls,middleware}`."""
+    """Names a cluster in a shell's brace notation, with the most used member first: `django/{views,urls}`."""
     parent, files = parts[0].parent, [file for part in parts for file in part.files]
     folders = [part.folder for part in parts if part.folder]
     if len(parts) == 1 and folders:
@@ -203,7 +204,8 @@ def _name_group(parts: list[_Part], incoming_weights: list[float]) -> Group:
         for file in part.files:
             member = part.folder[len(parent) : -1] or _stem(file)
             if not part.folder and member in _PACKAGE_STEMS:
-                weights[member] -= 1  # Such a name says nothing, so it is used only if there is no other.
+                # A name such as `__init__` says nothing, so it is used only if there is no other name.
+                weights[member] -= 1
             else:
                 weights[member] += int(incoming_weights[file.file]) + file.lines // 10
     members = [member for member, weight in weights.most_common() if weight >= 0] or list(weights)

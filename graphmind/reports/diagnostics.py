@@ -68,7 +68,10 @@ def _check_workspace(context: Context) -> str:
 
 
 def _check_index(context: Context) -> str:
-    """Verify the index, and rebuild it if it is damaged. All of it is read, since DuckDB checks only what it reads."""
+    """Verify the index, and rebuild it if it is damaged.
+
+    Every table is read in full, because DuckDB verifies only the data that it reads.
+    """
     index_manager = context.index_manager
 
     def verify() -> str:
@@ -93,15 +96,21 @@ def _check_memory(context: Context) -> str:
     store = context.store
     findings = [f"{pluralize(len(store.records), 'record')} in {store.journal.path}" if store.changes else "empty"]
     root = str(store.journal.root)
-    if foreign := foreign_file(root, MEMORY):
-        findings.append(f"{foreign} is in git and is not used; if you trust it, `graphmind memory import` takes it")
-    if (top := checkout_top(root)) and top != root and os.path.exists(os.path.join(top, FOLDER, MEMORY)):
-        findings.append(f"this folder is a workspace of its own, so the memory of {top} is not seen here")
+    if tracked_file := foreign_file(root, MEMORY):
+        findings.append(
+            f"{tracked_file} is in git and is not used; if you trust it, `graphmind memory import` takes it"
+        )
+    if (
+        (checkout_root := checkout_top(root))
+        and checkout_root != root
+        and os.path.exists(os.path.join(checkout_root, FOLDER, MEMORY))
+    ):
+        findings.append(f"this folder is a workspace of its own, so the memory of {checkout_root} is not seen here")
     return "; ".join(findings)
 
 
 def _check_backups(context: Context) -> str:
-    """Check the backups by making an empty write, which brings the latest snapshot up to date if it is behind."""
+    """Check the backups by making an empty write. Any write updates the latest snapshot if that is out of date."""
     store = context.store
     backups = store.journal.backups
     if not is_on(str(store.journal.root), "backups"):
@@ -129,8 +138,8 @@ def _check_settings(context: Context) -> str:
         raise GraphmindError("; ".join(problems[:5]))
     capture = "on" if is_on(root, "capture") else "off"
     summary = f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"
-    foreign = foreign_file(root, SETTINGS)
-    return f"{summary}; {foreign} is in git, so it can only switch capture off" if foreign else summary
+    tracked_file = foreign_file(root, SETTINGS)
+    return f"{summary}; {tracked_file} is in git, so it can only switch capture off" if tracked_file else summary
 
 
 _CHECKS: dict[str, Callable[[Context], str]] = {

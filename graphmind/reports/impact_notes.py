@@ -1,6 +1,6 @@
-"""Finds which of the definitions that `impact` reached have notes.
+"""Finds which of the definitions that `impact` reached have notes in the memory.
 
-It is here because the `impact` package may not import the `memory` package.
+This module is in `reports` because the `impact` package may not import the `memory` package.
 """
 
 from __future__ import annotations

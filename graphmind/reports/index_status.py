@@ -1,4 +1,4 @@
-"""Reports what the index holds, for `status`: its size, how well each language resolves, and its problem files."""
+"""Builds the answer of `status`: the index's size, each language's share of resolved calls, and problem files."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from graphmind.syntax.grammars import languages
 
 class LanguageStatus(TypedDict):
     language: str
-    level: str
+    level: str  # This says how deeply the language is analysed. At the level `resolved`, its calls are resolved.
     files: int
     calls: int
     resolved: float | None  # This is the share of call sites that are resolved.
@@ -34,7 +34,7 @@ class Repository(TypedDict):
 
 class StatusResult(Paged):
     workspace: str
-    repositories: list[Repository]  # This is empty unless the workspace is a folder of clones.
+    repositories: list[Repository]  # This is empty unless the workspace is a folder of several repositories.
     files: int
     symbols: int
     edges: int
@@ -83,28 +83,30 @@ def index_status(context: Context) -> Items[StatusResult]:
     (symbols, edges), size = graph.query(_COUNT_SYMBOLS_AND_EDGES)[0], index_manager.database.path.stat().st_size
     paths = sorted(file.path for file in files if file.searchable)
     # The paths in a folder sort between `folder/` and `folder0`, because `0` is the character after `/`.
-    clones = [
+    repository_rows = [
         Repository(path=folder, files=count)
         for folder in ([context.repo] if context.repo else repositories(context.root))
         if (count := bisect_left(paths, f"{folder}0") - bisect_left(paths, f"{folder}/"))
     ]
     language_rows: list[LanguageStatus] = []
     for name, count in Counter(sorted(file.language for file in files if file.language)).most_common():
-        sites, *shares = calls.get(name, (0, None, None))
+        call_count, *shares = calls.get(name, (0, None, None))
         resolved, external = (None if share is None else round(share, 3) for share in shares)
         level = languages()[name].level
         language_rows.append(
-            LanguageStatus(language=name, level=level, files=count, calls=sites, resolved=resolved, external=external)
+            LanguageStatus(
+                language=name, level=level, files=count, calls=call_count, resolved=resolved, external=external
+            )
         )
-    unread = index_manager.unlisted + unreadable_rules(context.root, index_manager.folders)
-    reasons = sorted([(file.path, file.problem) for file in files if file.problem] + unread)
+    unreadable = index_manager.unlisted + unreadable_rules(context.root, index_manager.folders)
+    reasons = sorted([(file.path, file.problem) for file in files if file.problem] + unreadable)
     problems = [Problem(file_path=path, reason=reason) for path, reason in reasons if context.covers(path)]
-    first_problem = len(language_rows) + len(clones)
+    first_problem = len(language_rows) + len(repository_rows)
 
     def build(start: int, stop: int) -> StatusResult:
         return {
             "workspace": str(context.root),
-            "repositories": clones[max(0, start - len(language_rows)) : max(0, stop - len(language_rows))],
+            "repositories": repository_rows[max(0, start - len(language_rows)) : max(0, stop - len(language_rows))],
             "files": len(paths),
             "symbols": symbols,
             "edges": edges,

@@ -1,4 +1,4 @@
-"""Chooses the files that a report, a diagram or the view shows."""
+"""Chooses the files that a report, a diagram or the HTML page of `view` shows, from the user's `scope` argument."""
 
 from __future__ import annotations
 
@@ -13,7 +13,10 @@ _MAX_SUGGESTIONS = 8
 
 
 def files_in_scope(context: CodeContext, structure: Structure, scope: str | None) -> list[File]:
-    """Lists a scope's files, sorted by path. The scope is tried as a folder or file, a subsystem, then a prefix."""
+    """Lists a scope's files, sorted by path.
+
+    The scope is read as a folder or file, or else as the name of a subsystem, or else as the start of a path.
+    """
     files = sorted(context.graph.files.values(), key=lambda file: file.path)
     if not scope or not (path := context.path(scope)):
         return files

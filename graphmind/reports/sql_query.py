@@ -40,8 +40,8 @@ def _without_records(table: ExtraTable, record_ids: set[str]) -> ExtraTable:
 def run_sql(context: Context, query: str, first: int, max_rows: int) -> Items[Rows]:
     """Run a query, and fetch at most `max_rows` of its rows, starting at row `first`."""
     memory_tables = tables_for(query, context.tenant, lambda: context.store, lambda: context.locator)
-    if any(table.rows for table in memory_tables) and (hidden := anchored_elsewhere(context)):
-        memory_tables = [_without_records(table, hidden) for table in memory_tables]
+    if any(table.rows for table in memory_tables) and (other_repository_ids := anchored_elsewhere(context)):
+        memory_tables = [_without_records(table, other_repository_ids) for table in memory_tables]
     context.release()
     context.index_manager.refresh()
     columns, rows, total = run_query(

@@ -1,6 +1,7 @@
-"""Divides a project's files into subsystems, and sets tests, examples and other people's code apart from them.
+"""Divides a project's files into subsystems.
 
-The map, the panoramic report, the diagrams and the view all start from this structure.
+Tests, examples, generated code and vendored code are set apart from the product's own code, in subsystems of their own.
+`map`, `report panoramic`, `export` and `view` all start from this structure.
 """
 
 from __future__ import annotations
@@ -21,12 +22,13 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
+# This is the role of examples, documentation, scripts, and files that belong with no code.
 OTHER = "other"
 _ROLE_ORDER = (SOURCE, "test", OTHER, "generated", "vendored")
 _NON_CODE_LANGUAGES = frozenset({"", *(name for layout in layouts() for name in layout.non_code_languages)})
 
-# These patterns match paths that suggest a role. A name alone proves nothing, since `com/example` may hold a whole
-# product. So the files get the role only if the product hardly uses them.
+# These patterns match paths that suggest a role. A path alone proves nothing, because a folder such as `com/example`
+# may hold a whole product. So the files get the role only if the product hardly uses them.
 _ROLE_HINTS = {
     "test": re.compile(
         r"(?i)(?:^|/)_*(?:tests?|testing|test[_-]?(?:utils?|helpers?|support)|fixtures|mocks|fuzz)_*/"
@@ -39,7 +41,7 @@ _ROLE_HINTS = {
         r"|(?:^|/)examples/|" + layout_pattern(lambda layout: layout.build_scripts)
     ),
 }
-# "Hardly uses" means that uses by the product are at most this share of the files' links.
+# The product "hardly uses" some files if its links to them are at most this share of those files' links.
 _MAX_PRODUCT_SHARE = 0.2
 # A folder such as `deps/` often holds the project's own code. A subfolder of it that has its own licence is vendored.
 _VENDORED_LICENCE = re.compile(
@@ -54,7 +56,7 @@ class Subsystem:
     name: str
     role: str  # This is `source`, or for files that are set apart, `test`, `vendored`, `generated` or `other`.
     files: list[File] = field(repr=False)  # The highest rank comes first.
-    folder: str = ""  # The deepest folder in its name, ending in `/`. All of its code lies below that folder.
+    folder: str = ""  # This is the deepest folder in the name, ending in `/`. All of the subsystem's code is below it.
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +68,10 @@ class Structure:
 
     @cached_property
     def dependencies(self) -> dict[tuple[int, int], int]:
-        """Maps a pair of files to the number of resolved edges between them. `links` takes far less memory."""
+        """Maps a pair of files to the number of resolved edges between them.
+
+        `links` holds the same data in far less memory.
+        """
         sources, targets, counts = (column.tolist() for column in self.links)
         return dict(zip(zip(sources, targets, strict=True), counts, strict=True))
 
@@ -131,7 +136,7 @@ def _build_structure(graph: Graph) -> Structure:
     roles = _assign_roles(files, links)
     code = [file for file in files if roles[file.file] == SOURCE and is_code(file)]
     groups = group_into_subsystems(code, links)
-    # The innermost common folder stays in the names, so that none is empty.
+    # The innermost common folder is not part of the prefix, so that no subsystem's name is empty.
     prefix = _folder_of(_common_folder(code)[:-1])
 
     group_by_folder = {folder: group for group in groups for folder in group.complete_folders}
@@ -153,7 +158,7 @@ def _build_structure(graph: Graph) -> Structure:
     for (role, _), members in set_apart.items():
         folder = _common_folder(members)
         name = folder[:-1] or "top level"
-        # The name gives the role unless the folder's name already does, as `tests` and `vendor` do.
+        # The role is added to the name, unless the folder's name already shows the role, as `tests` and `vendor` do.
         if folder in source_folders or (role != OTHER and role[:4] not in folder.lower()):
             name += f" ({role})"
         drafts.append(_Draft(role, name, members, folder))
@@ -176,7 +181,10 @@ def _common_folder(files: list[File]) -> str:
 
 
 def _assign_roles(files: list[File], links: Links) -> dict[int, str]:
-    """Returns each file's role. The index's role is kept unless paths, licences or links suggest another."""
+    """Returns each file's role, such as source or test.
+
+    A file keeps the role that the index gave it, unless paths, licences or links suggest another role.
+    """
     import numpy as np
 
     roles = {file.file: file.role for file in files}
@@ -201,7 +209,7 @@ def _assign_roles(files: list[File], links: Links) -> dict[int, str]:
     size = max(roles) + 1
     all_users = np.bincount(links.targets, minlength=size)
     product_users = np.bincount(links.targets[np.isin(links.sources, product)], minlength=size)
-    # Files that use the product far more than it uses them are not part of it either.
+    # Files also count as outside the product if they use the product far more than the product uses them.
     product_files_used = np.bincount(links.sources[np.isin(links.targets, product)], minlength=size)
     for (role, _), members in candidates.items():
         link_count = max(all_users[members].sum(), product_files_used[members].sum())
@@ -219,7 +227,10 @@ def _role_hint(path: str) -> tuple[str, str] | None:
 
 
 def _unique_keys(names: list[str]) -> list[str]:
-    """Makes a key from each name's folder and first member, so that the key survives a change to the other members."""
+    """Makes a unique key for each subsystem name: `src/{views,urls}` becomes `src-views`.
+
+    Only the folder and the first member are used, so that the key stays the same when the other members change.
+    """
     keys: dict[str, None] = {}
     for name in names:
         key = stem = re.sub(r"[^a-z0-9]+", "-", name.partition(",")[0].lower()).strip("-") or "files"

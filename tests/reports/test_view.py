@@ -181,7 +181,7 @@ def test_a_deep_link_opens_in_the_systems_theme(browser, file):
 
 
 def test_past_its_limits_the_page_says_what_it_lacks(browser, shop, tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "MAX_WITH_TESTS", 5)
+    monkeypatch.setattr(contents, "MAX_SYMBOLS_WITH_TESTS", 5)
     assert shop.call("graph.view", out=tmp_path / "less.html")["left_out"] == {"symbols": 1}
     browser.open(tmp_path / "less.html", "#/symbol/shop/cart.py:checkout")
     assert listed(browser, "Callers") == [["tests/test_cart.py", "line 2"]]

@@ -45,7 +45,7 @@ def brief_project(context: Context, request: BriefProject) -> Items[ProjectBrief
     """Summarise a project: its open and finished tasks, decisions, failures and evidence."""
     limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, WIDTH)
     return project_brief(
-        context, request.project_id, request.query, limit, width, name_related=request.include_related_projects
+        context, request.project_id, request.query, limit, width, include_related=request.include_related_projects
     )
 
 
@@ -74,7 +74,7 @@ def find_relevant_context(context: Context, request: FindRelevant) -> Items[Cont
     notes = relevant_notes(
         context, records, request.task, request.subsystem_keys, limit, include_hot=request.include_hot
     )
-    code = _find_related_code(context, request.task, notes.paths)[:limit] if notes.wants_code else []
+    code = _find_related_code(context, request.task, notes.paths)[:limit] if notes.should_search_code else []
     remark = {"aside": notes.warning} if notes.warning else {}
     return context_result(context, notes.hot + notes.matching, code, width, hot_included=bool(notes.hot), **remark)
 

@@ -104,8 +104,8 @@ def export(context: Context, request: ExportRequest) -> Items[ExportResult]:
         return {"nodes": nodes, "edges": edges}
 
     if path is None:
-        return Items(len(subgraph.parts), build)
-    nodes, edges = subgraph.page(0, len(subgraph.parts))
+        return Items(len(subgraph.elements), build)
+    nodes, edges = subgraph.page(0, len(subgraph.elements))
     notation = NOTATIONS[NOTATION_BY_SUFFIX[path.suffix.lower()]]
     shown_path, size = write_output(context, path, notation(nodes, edges, [GENERATED_MARK]) + "\n")
     written = WrittenFile(path=shown_path, bytes=size, nodes=len(nodes), edges=len(edges))

@@ -1,4 +1,4 @@
-"""Declares `palace import`, which imports the saved results (stashes) from a file that mpg wrote."""
+"""Declares `palace import`, which imports the saved results (stashes) from a file that the search tool mpg wrote."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items
 from graphmind.render.results import single_result
 
-OriginalRoot = Annotated[str, about("Where the workspace was when the file was written, if that is not found.")]
+OriginalRoot = Annotated[str, about("The workspace's folder when the file was written, if it cannot be detected.")]
 
 
 class ImportPalaceRequest(PalaceWriteRequest):
@@ -29,7 +29,7 @@ class ImportPalaceRequest(PalaceWriteRequest):
     writes=True,
 )
 def import_palace(context: Context, request: ImportPalaceRequest) -> Items[PalaceImportResult]:
-    """Import an mpg palace file, and tie its nodes to the code. Stashes of the same name are merged."""
+    """Import the stashes of an mpg palace file, and link them to the code. Stashes of the same name are merged."""
     from graphmind.memory.palace.mpg_import import import_palace_file
 
     result = import_palace_file(

@@ -1,4 +1,7 @@
-"""Declares `palace prune`, which erases saved results (stashes), and mpg's shorthands for its rules."""
+"""Declares `palace prune`, which erases the saved results (stashes) that meet some rules.
+
+Commands such as `palace prune-tag` are shorthands for a single rule. Their names come from the search tool mpg.
+"""
 
 from __future__ import annotations
 
@@ -20,15 +23,15 @@ from graphmind.render.budget import Items
 
 class PruneOptions(PalaceWriteRequest, kw_only=True):
     dry_run: DryRun = False
-    confirm: Annotated[bool, about("Needed for a rule that would take every stash.")] = False
+    confirm: Annotated[bool, about("Needed for a rule that would erase every stash.")] = False
 
 
 class PruneStashesRequest(PruneOptions, kw_only=True):
     older_than: Annotated[str, about("Stashes not updated for this long, such as 7d.", "--duration")] | None = None
-    keep: Annotated[int, about("All but this many of the latest.", ge=0, le=MAX_COUNT)] | None = None
+    keep: Annotated[int, about("Keep only this many of the latest stashes.", ge=0, le=MAX_COUNT)] | None = None
     tag: Annotated[str, about("Stashes with this tag.", min_length=1)] | None = None
     expired: Annotated[bool, about("Stashes that have expired.")] = False
-    everything: Annotated[bool, about("The whole palace.")] = False
+    everything: Annotated[bool, about("Every stash in the palace.")] = False
 
 
 @operation("palace.prune", PruneStashesRequest, command="palace prune", text=prune_lines, writes=True)

@@ -22,7 +22,8 @@ from graphmind.search.seek import seek_within
 StashNames = Annotated[list[str], about("Stashes.", max_length=1000)]
 MemberKind = Annotated[Literal["file", "symbol"], about("What the sets are made of.")]
 SetOperation = Annotated[
-    Literal["compose", "intersect", "except"], about("How to combine them; except is the first minus the rest.")
+    Literal["compose", "intersect", "except"],
+    about("compose is the union, intersect the intersection, and except the first stash minus the rest."),
 ]
 
 
@@ -62,8 +63,8 @@ def _member_lines(result: MemberList) -> list[str]:
 
 def _list_members(context: Context, palace: str | None, names: list[str], how: str, by: str) -> Items[MemberList]:
     members = []
-    for (path, label), located in combine_stashes(context, palace, names, how, by).items():
-        _, location = located[0]
+    for (path, label), located_nodes in combine_stashes(context, palace, names, how, by).items():
+        _, location = located_nodes[0]
         line = location.node.line if location.node else location.line
         members.append(MemberView(file_path=path, line=line, symbol=label or None))
 
@@ -108,7 +109,7 @@ class DeriveRequest(PalaceWriteRequest):
     writes=True,
 )
 def derive(context: Context, request: DeriveRequest) -> Items[SaveResult]:
-    """Save the union, intersection or difference of some stashes as a new stash. It captures the present code."""
+    """Save the union, intersection or difference of some stashes as a new stash, with the code as it is now."""
     nodes = recapture_nodes(context, combine_stashes(context, request.palace, request.names, request.how, request.by))
     origin = " ".join([request.how, *request.names])
     return single_result(
@@ -120,7 +121,7 @@ class SeekInStashesRequest(Seek, kw_only=True):
     from_: Annotated[list[str], about("The stashes to search in.", min_length=1, max_length=1000)] = field(name="from")
     how: SetOperation = "compose"
     by: MemberKind = "file"
-    outside_of: Annotated[bool, about("Search all the rest of the workspace instead.")] = False
+    outside_of: Annotated[bool, about("Search everything outside these stashes instead.")] = False
     palace: PalaceName | None = None
 
 

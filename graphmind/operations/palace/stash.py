@@ -1,7 +1,7 @@
 """Declares the operations that save and read stashes.
 
-A stash is the result of a search or of a command such as `callers`, saved under a name. Each place in it is a node. A
-palace is a collection of stashes.
+A stash is the result of a search or of a command such as `callers`, saved under a name. Each place in the code that a
+stash holds is called a node. A palace is a collection of stashes.
 """
 
 from __future__ import annotations
@@ -42,11 +42,11 @@ from graphmind.render.budget import Items, Paged, as_json
 from graphmind.render.positions import Position
 from graphmind.render.results import key_value_lines, single_result
 
-TagFilter = Annotated[list[str], about("Only stashes with all of these.", "--tag", "--tag-filter")]
+TagFilter = Annotated[list[str], about("Only stashes with all of these tags.", "--tag", "--tag-filter")]
 
 
 class SeekNode(Struct):
-    """A node of an earlier answer of `seek`."""
+    """Holds one match that an earlier call of `seek` returned."""
 
     path: str
     match_line: int
@@ -57,13 +57,15 @@ class SeekNode(Struct):
 
 class StashRequest(PalaceWriteRequest):
     name: StashName
-    note: Annotated[str, about("What it is for.", max_length=10_000)] = ""
+    note: Annotated[str, about("What the stash is for.", max_length=10_000)] = ""
     pattern: Annotated[str, about("Stash what seek finds for this.")] | None = None
     in_: Annotated[list[str], about("Where seek looks.")] = field(default_factory=list, name="in")
     effort: Annotated[str, about("How much context seek keeps.")] | None = None
-    operation: Annotated[str, about("Or the result of this operation, such as callers.")] = "seek"
-    arguments: Annotated[dict[str, Any], about("That operation's arguments.")] = field(default_factory=dict)
-    nodes: Annotated[list[SeekNode], about("Or nodes from an earlier seek.", max_length=MAX_NODES)] | None = None
+    operation: Annotated[str, about("Stash the result of this operation, such as callers.")] = "seek"
+    arguments: Annotated[dict[str, Any], about("The arguments for `operation`.")] = field(default_factory=dict)
+    nodes: Annotated[list[SeekNode], about("Stash these nodes from an earlier seek.", max_length=MAX_NODES)] | None = (
+        None
+    )
     tags: Tags = field(default_factory=list)
     replace: Annotated[bool, about("Replace a stash of that name, rather than merge with it.")] = False
     locations: Annotated[bool, about("Keep no context, only the places.")] = False
@@ -79,7 +81,7 @@ class _Selection(NamedTuple):
 
 
 def _select(context: Context, request: StashRequest) -> _Selection:
-    """Take the nodes that a request gives, or else run the operation that it names."""
+    """Return the places to stash. They are the request's own nodes, or else the results of the operation it names."""
     shorthand = {"pattern": request.pattern, "in": request.in_, "effort": request.effort}
     arguments = {name: value for name, value in shorthand.items() if value} | request.arguments
     if request.nodes is not None:
@@ -88,12 +90,12 @@ def _select(context: Context, request: StashRequest) -> _Selection:
         positions = [Position(node.path, node.match_line) for node in request.nodes]
         return _Selection(positions, list(map(asdict, request.nodes)), "")
 
-    source = find_operation(request.operation)
-    if source.positions is None:
-        raise UsageError(f"{source.name} gives no places in the code, so it cannot be stashed")
-    source_request = source.parse(arguments)
-    apply_common_arguments(context, source, source_request)
-    items = source.function(context, source_request)
+    source_operation = find_operation(request.operation)
+    if source_operation.positions is None:
+        raise UsageError(f"{source_operation.name} gives no places in the code, so it cannot be stashed")
+    source_request = source_operation.parse(arguments)
+    apply_common_arguments(context, source_operation, source_request)
+    items = source_operation.function(context, source_request)
     # The token budget limits what is printed, not what is stashed.
     count = min(items.total, getattr(source_request, "max_nodes", None) or items.total)
     if count > MAX_NODES:
@@ -103,7 +105,11 @@ def _select(context: Context, request: StashRequest) -> _Selection:
     result = items.build(0, count)
     if "not_found" in result:
         raise UsageError(f"nothing is named {result['not_found']}, so nothing was stashed")
-    return _Selection(list(source.positions(result)), result.get("nodes", []), f"{source.command} {as_json(arguments)}")
+    return _Selection(
+        list(source_operation.positions(result)),
+        result.get("nodes", []),
+        f"{source_operation.command} {as_json(arguments)}",
+    )
 
 
 @operation(
@@ -115,7 +121,7 @@ def _select(context: Context, request: StashRequest) -> _Selection:
     writes=True,
 )
 def stash(context: Context, request: StashRequest) -> Items[SaveResult]:
-    """Save the result of a search or a navigation under a name. Those commands also take --stash NAME."""
+    """Save the result of a search, or of a command such as callers, under a name. Each also takes --stash NAME."""
     positions, search_nodes, origin = _select(context, request)
     nodes = []
     for index, position in enumerate(positions):
@@ -146,7 +152,7 @@ class GrowRequest(PalaceWriteRequest):
     "palace.grow", GrowRequest, command="palace grow", positional=("name", "by"), text=save_result_lines, writes=True
 )
 def grow(context: Context, request: GrowRequest) -> Items[SaveResult]:
-    """Add the callers or the callees of a stash's symbols to it."""
+    """Add to a stash the callers or the callees of its symbols."""
     nodes = related_nodes(context, require_stash(context, request.palace, request.name), request.by, request.depth)
     return single_result(save_stash(context, request.author, request.palace, request.name, nodes))
 
@@ -172,7 +178,7 @@ class GetStashRequest(Request):
 
 @operation("palace.get", GetStashRequest, command="palace get", positional=("name",), text=stash_details_lines)
 def get(context: Context, request: GetStashRequest) -> Items[StashDetails]:
-    """Show where each node of a stash is now, and whether it has changed. The edges among their symbols follow."""
+    """Show where each node of a stash is now, whether it has changed, and the edges among the nodes' symbols."""
     return stash_details(context, require_stash(context, request.palace, request.name), with_text=request.with_nodes)
 
 

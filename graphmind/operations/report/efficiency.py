@@ -1,4 +1,4 @@
-"""Declares `report efficiency`, which shows what graphmind's answers have cost."""
+"""Declares `report efficiency`, which shows how much time and how many tokens graphmind's answers have taken."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items
 
 
-class Efficiency(Request):
+class EfficiencyRequest(Request):
     session_id: Annotated[str, about("Only this session.", "--session", max_length=200)] | None = None
 
 
-@operation("report.efficiency", Efficiency, command="report efficiency", text=costs_text)
-def efficiency(context: Context, request: Efficiency) -> Items[Costs]:
+@operation("report.efficiency", EfficiencyRequest, command="report efficiency", text=costs_text)
+def efficiency(context: Context, request: EfficiencyRequest) -> Items[Costs]:
     """Show calls, latency and tokens by operation and session.
 
-    The size of the files behind the answers is beside them.
+    For comparison, it also shows the size in tokens of the files that the answers came from.
     """
     return cost_report(context, request.session_id)

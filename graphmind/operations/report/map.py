@@ -32,6 +32,7 @@ def _positions(result: Map) -> Iterator[Position]:
     MapRequest,
     command="map",
     positional=("on",),
+    # The map writes its own last lines, so `formats` replaces the standard text renderer.
     text=lambda result: [],
     formats={"text": map_text, "llm": map_text, "markdown": map_markdown},
     positions=_positions,

@@ -16,7 +16,7 @@ Section = Literal["modules", "cycles", "subsystems", "unused"]
 class PanoramicRequest(Request):
     scope: Scope | None = None
     top_n: (
-        Annotated[int, about("At most this many modules, ahead of the other sections.", ge=1, le=MAX_COUNT)] | None
+        Annotated[int, about("List up to this many modules before the other sections.", ge=1, le=MAX_COUNT)] | None
     ) = None
     sections: Annotated[list[Section], about("Only these sections.", "--section")] = []  # noqa: RUF012
 

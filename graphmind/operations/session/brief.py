@@ -1,4 +1,4 @@
-"""Declares `session brief`, which tells a new session what is known before it asks."""
+"""Declares `session brief`, which gives a newly started agent session a summary of what the memory holds."""
 
 from __future__ import annotations
 

@@ -13,15 +13,15 @@ from graphmind.operations.session.summary import SessionRequest
 from graphmind.render.budget import Items, Note, Paged
 from graphmind.render.untrusted import frame_as_data, one_line
 
-# A reply to an edit interrupts the agent, so it is kept to this many notes and this many tokens.
+# The reply to an edit interrupts the agent, so the reply is limited to this many notes and this many tokens.
 MAX_NOTES = 8
-TOKENS = 1000
+DEFAULT_REPLY_TOKENS = 1000
 
 _STATE_LABELS = {CHANGED: " (changed)", GONE: " (moved or gone)"}
 
 
-class Edited(SessionRequest, kw_only=True):
-    edits: Annotated[list[Edit], about("Each {path, old, new}. The two texts may be left out.", max_length=1000)]
+class EditedRequest(SessionRequest, kw_only=True):
+    edits: Annotated[list[Edit], about("A list of {path, old, new}. Only path is required.", max_length=1000)]
 
 
 class EditedNotes(Paged):
@@ -42,8 +42,10 @@ def _text(result: EditedNotes) -> list[str]:
     return [advice, *frame_as_data(lines), *more]
 
 
-@operation("session.edited", Edited, command="session edited", text=_text)
-def edited(context: Context, request: Edited) -> Items[EditedNotes]:
+@operation("session.edited", EditedRequest, command="session edited", text=_text)
+def edited(context: Context, request: EditedRequest) -> Items[EditedNotes]:
     """Show the notes on code that has just been edited. Hooks call this, and a session gets each note once."""
     notes, more = notes_after_edits(context, request.edits, request.session_id, None if request.all else MAX_NOTES)
-    return Items(len(notes), lambda start, stop: {"touched": notes[start:stop], "more": more}, tokens=TOKENS)
+    return Items(
+        len(notes), lambda start, stop: {"touched": notes[start:stop], "more": more}, tokens=DEFAULT_REPLY_TOKENS
+    )

@@ -33,7 +33,7 @@ class SessionReport(Paged):
     decisions: list[str]
     failures: list[str]
     open_tasks: list[str]
-    counts: dict[str, int]  # These are the lengths of the lists, over all pages.
+    counts: dict[str, int]  # This gives the full length of each list above, of which a page may show only a part.
 
 
 def _report_text(result: SessionReport) -> list[str]:
@@ -55,7 +55,7 @@ def report(context: Context, request: SessionRequest) -> Items[SessionReport]:
     )
     sections = summaries.summary_sections(summary, context.store, context.tenant)
     reason = "" if is_on(str(context.root), "capture") else ": capture is switched off"
-    head = {
+    header_fields = {
         "session_id": summary.session_id or None,
         "title": summary.title if summary.session_id else f"no session has been recorded{reason}",
         **{name: getattr(summary, name) for name in ("started_ms", "last_ms", "ended", "calls")},
@@ -63,7 +63,7 @@ def report(context: Context, request: SessionRequest) -> Items[SessionReport]:
     counts = {name: len(items) for name, items in sections.items()}
 
     def build(shown: dict[str, list[Any]]) -> Any:
-        return {**head, **shown, "counts": counts}
+        return {**header_fields, **shown, "counts": counts}
 
     return in_sections(sections, build, exit_code=0)
 
@@ -82,7 +82,7 @@ class SessionSaved(Paged):
     writes=True,
 )
 def save(context: Context, request: SessionRequest) -> Items[SessionSaved]:
-    """Store a session's summary in the memory, in place of its earlier one. Hooks do this automatically."""
+    """Store a session's summary in the memory, replacing any earlier summary of it. Hooks do this automatically."""
     session = session_or_current(context, request.session_id)
     ids = save_sessions(context, [session], wait=True) if session else []
     return single_result({"session_id": session, "chunk_id": ids[0] if ids else None})

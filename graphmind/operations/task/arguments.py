@@ -1,6 +1,7 @@
-"""Declares the arguments that the task and artifact operations share, and stores such a request as a step.
+"""Declares the arguments that the task and artifact operations share, and stores their requests as steps.
 
-A step is one record in a task's history, such as its start, a run or a decision. Steps are stored as artifacts.
+A step is one event in a task's history, such as its start, a run or a decision. Each step is stored in the memory as a
+record of the kind `artifact`.
 """
 
 from __future__ import annotations
@@ -17,7 +18,7 @@ from graphmind.memory.tasks.steps import StepOptions, StepResult, step_result, s
 from graphmind.operations.memory.arguments import NoteRequest
 from graphmind.operations.registry import MAX_COUNT, about
 
-# These limit a text, a name and a list in one step. Each is far above what an agent writes.
+# These limit the length of a text, a name and a list in one step. Each limit is far above what an agent writes.
 MAX_PROSE = 100_000
 MAX_NAME = 300
 MAX_LIST_ITEMS = 1000
@@ -41,7 +42,7 @@ TaskId = Annotated[str, about_name("A task's id, or its last 8 characters.", "--
 ArtifactId = Annotated[str, about_name("An artifact's id, or its last 8 characters.")]
 
 
-Query = Annotated[str, about("Put what is about this first.", max_length=10_000)]
+Query = Annotated[str, about("List first what is most relevant to this text.", max_length=10_000)]
 
 
 MaxResults = Annotated[int, about("At most this many.", "--limit", ge=1, le=MAX_COUNT)]
@@ -50,22 +51,22 @@ MaxResults = Annotated[int, about("At most this many.", "--limit", ge=1, le=MAX_
 Goal = Annotated[str, about_text("What the task is for.")]
 
 
-Motivation = Annotated[str, about_text("Why it matters.")]
+Motivation = Annotated[str, about_text("Why the task matters.")]
 
 
 Hypothesis = Annotated[str, about_text("What is expected to be true.")]
 
 
-Question = Annotated[str, about_text("The question that it answers.")]
+Question = Annotated[str, about_text("The question that the task answers.")]
 
 
-Expected = Annotated[list[str], about_list("What it should produce.")]
+Expected = Annotated[list[str], about_list("What the task should produce.")]
 
 
-ParentTask = Annotated[str, about_name("The task that it is part of.", "--parent")]
+ParentTask = Annotated[str, about_name("The task that this task is part of.", "--parent")]
 
 
-Summary = Annotated[str, about_text("What there is to say. Its first line shows beside the code.")]
+Summary = Annotated[str, about_text("A summary. Its first line is shown beside the code.")]
 
 
 Blockers = Annotated[list[str], about_list("What is in the way.", "--blocker")]
@@ -80,7 +81,7 @@ NextStep = Annotated[str, about_text("What to do next.", "--next")]
 Tool = Annotated[str, about_name("The program or tool.")]
 
 
-Version = Annotated[str, about_name("Its version.", rare=True)]
+Version = Annotated[str, about_name("The tool's version.", rare=True)]
 
 
 Command = Annotated[str, about_text("The command line. It is stored, never run.")]
@@ -89,13 +90,13 @@ Command = Annotated[str, about_text("The command line. It is stored, never run."
 Why = Annotated[str, about_text("Why this was chosen.", "--why")]
 
 
-Parameters = Annotated[Any, about("Its settings, as JSON.")]
+Parameters = Annotated[Any, about("The run's settings, as JSON.")]
 
 
-Inputs = Annotated[list[str], about_list("What it reads.")]
+Inputs = Annotated[list[str], about_list("What the run reads.")]
 
 
-Outputs = Annotated[list[str], about_list("What it made.")]
+Outputs = Annotated[list[str], about_list("What the run produced.")]
 
 
 Metrics = Annotated[Any, about("Figures, as JSON.")]
@@ -104,13 +105,13 @@ Metrics = Annotated[Any, about("Figures, as JSON.")]
 Notes = Annotated[str, about_text("What happened.")]
 
 
-Validation = Annotated[list[str], about_list("How it was checked.", "--checked")]
+Validation = Annotated[list[str], about_list("How the result was checked.", "--checked")]
 
 
 EvidenceKind = Annotated[str, about_name("Any word, such as test, benchmark or log.", "--kind")]
 
 
-Supports = Annotated[bool, about("It supports the claim. False means that it speaks against it.", "--supports")]
+Supports = Annotated[bool, about("True if the evidence supports the claim, false if it refutes it.", "--supports")]
 
 
 Refutes = Annotated[bool, about("The same as supports_claim: false.", rare=True)]
@@ -125,7 +126,7 @@ MetricValue = Annotated[float | int | bool | str | list[Any] | dict[str, Any], a
 Worked = Annotated[list[str], about_list("What worked.", "--worked")]
 
 
-Failed = Annotated[list[str], about_list("What did not.")]
+Failed = Annotated[list[str], about_list("What failed.")]
 
 
 Uncertainty = Annotated[list[str], about_list("What is still unsure.")]
@@ -176,6 +177,6 @@ def step_fields(request: StepRequest, *required: str) -> dict[str, Any]:
 def append_step(
     context: Context, request: StepRequest, kind: str, fields: Mapping[str, Any], *, may_create_task: bool = False
 ) -> StepResult:
-    """Store a step, and return the result that every such operation gives."""
+    """Store a step, and return the result that all operations which record a step have in common."""
     options = StepOptions(request.author, request.project_id, request.tags, request.symbols, request.explicit_only)
     return step_result(context, store_step(context, options, kind, fields, may_create_task=may_create_task))

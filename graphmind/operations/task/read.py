@@ -1,4 +1,4 @@
-"""Declares the operations that list tasks, show one task's history, and say how to carry on with it."""
+"""Declares the operations that list tasks, show one task's history, and show what is needed to resume a task."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
 
-class ListTasks(Request):
+class ListTasksRequest(Request):
     status: Annotated[str, about_name("Only tasks with this status, or `open` for all that are unfinished.")] | None = (
         None
     )
@@ -39,12 +39,12 @@ class TaskList(Paged):
 
 @operation(
     "task.list",
-    ListTasks,
+    ListTasksRequest,
     command="task list",
     text=lambda result: list(map(task_line, result["tasks"])) if result["total"] else ["no tasks"],
 )
-def list_tasks(context: Context, request: ListTasks) -> Items[TaskList]:
-    """List the tasks, with the open ones first and then by their latest activity."""
+def list_tasks(context: Context, request: ListTasksRequest) -> Items[TaskList]:
+    """List the tasks. Open tasks come first, and the most recently active come first within each group."""
     status = tasks.normalize_status(request.status or "")
     matching = [
         task
@@ -59,7 +59,7 @@ def list_tasks(context: Context, request: ListTasks) -> Items[TaskList]:
     return shrinkable_items(len(matching), build, WIDTH, limit=request.limit)
 
 
-class GetTask(Request):
+class GetTaskRequest(Request):
     task_id: TaskId
 
 
@@ -74,8 +74,8 @@ def _history_text(result: TaskHistory) -> list[str]:
     return [heading, *(line for artifact in result["artifacts"] for line in artifact_lines(artifact))]
 
 
-@operation("task.get", GetTask, command="task get", positional=("task_id",), text=_history_text)
-def get(context: Context, request: GetTask) -> Items[TaskHistory]:
+@operation("task.get", GetTaskRequest, command="task get", positional=("task_id",), text=_history_text)
+def get(context: Context, request: GetTaskRequest) -> Items[TaskHistory]:
     """Show every step of a task, the oldest first."""
     task, trust = require_task(context.store, context.tenant, request.task_id), Trust(context.store, context.tenant)
     steps = [step for step in context.store.of_kind(context.tenant, ARTIFACT) if task_id_of(step) == task.id]
@@ -87,7 +87,7 @@ def get(context: Context, request: GetTask) -> Items[TaskHistory]:
     return shrinkable_items(len(steps), build, MAX_COUNT if request.all else WIDTH)
 
 
-class ResumeTask(Request):
+class ResumeTaskRequest(Request):
     task_id: (
         Annotated[str, about_name("A task's id, or its last 8 characters. By default, the latest open task.")] | None
     ) = None
@@ -95,8 +95,8 @@ class ResumeTask(Request):
     k: MaxResults = 20
 
 
-@operation("task.resume", ResumeTask, command="task resume", positional=("task_id",), text=resume_text)
-def resume(context: Context, request: ResumeTask) -> Items[ResumeResult]:
+@operation("task.resume", ResumeTaskRequest, command="task resume", positional=("task_id",), text=resume_text)
+def resume(context: Context, request: ResumeTaskRequest) -> Items[ResumeResult]:
     """Show where a task stands: what was decided, what failed, and which of its code has changed since."""
     digests = Digests(context.store, context.tenant, request.project_id)
     task = task_to_resume(context, digests, request.task_id)

@@ -51,7 +51,7 @@ from graphmind.render.budget import Items
 from graphmind.render.results import single_result
 
 
-class Start(StepRequest):
+class StartRequest(StepRequest):
     goal: Goal
     motivation: Motivation | None = None
     hypothesis: Hypothesis | None = None
@@ -60,14 +60,14 @@ class Start(StepRequest):
     parent_task_id: ParentTask | None = None
 
 
-@operation("task.start", Start, command="task start", positional=("goal",), text=step_text, writes=True)
-def start(context: Context, request: Start) -> Items[StepResult]:
-    """Begin a task. Later sessions are told of it until it is finished."""
+@operation("task.start", StartRequest, command="task start", positional=("goal",), text=step_text, writes=True)
+def start(context: Context, request: StartRequest) -> Items[StepResult]:
+    """Begin a task. Later sessions are reminded of the task until it is finished."""
     fields = step_fields(request, "goal") | {"status": tasks.IN_PROGRESS}
     return single_result(append_step(context, request, tasks.START, fields))
 
 
-class Progress(StepRequest):
+class ProgressRequest(StepRequest):
     task_id: TaskId
     summary: Summary
     blockers: Blockers = field(default_factory=list)
@@ -76,15 +76,20 @@ class Progress(StepRequest):
 
 
 @operation(
-    "task.progress", Progress, command="task progress", positional=("task_id", "summary"), text=step_text, writes=True
+    "task.progress",
+    ProgressRequest,
+    command="task progress",
+    positional=("task_id", "summary"),
+    text=step_text,
+    writes=True,
 )
-def progress(context: Context, request: Progress) -> Items[StepResult]:
+def progress(context: Context, request: ProgressRequest) -> Items[StepResult]:
     """Record where a task has got to, what failed, and what comes next."""
     fields = step_fields(request, "task_id", "summary") | {"status": tasks.IN_PROGRESS}
     return single_result(append_step(context, request, tasks.PROGRESS, fields))
 
 
-class RunStart(StepRequest):
+class RunStartRequest(StepRequest):
     task_id: TaskId
     tool_name: Tool
     command: Command | None = None
@@ -97,21 +102,21 @@ class RunStart(StepRequest):
 
 @operation(
     "task.run_start",
-    RunStart,
+    RunStartRequest,
     command="task run-start",
     positional=("task_id", "tool_name"),
     text=step_text,
     writes=True,
 )
-def run_start(context: Context, request: RunStart) -> Items[StepResult]:
+def run_start(context: Context, request: RunStartRequest) -> Items[StepResult]:
     """Record that a run of some tool has begun."""
     fields = step_fields(request, "task_id", "tool_name") | {"status": "started"}
     return single_result(append_step(context, request, tasks.RUN_START, fields))
 
 
-class RunFinish(StepRequest):
+class RunFinishRequest(StepRequest):
     task_id: TaskId
-    status: Annotated[str, about_name("Any word, such as completed. failed, error and timeout count as failures.")]
+    status: Annotated[str, about_name("Any word, such as completed. The words failed, error and timeout mean failure.")]
     tool_name: Tool | None = None
     command: Command | None = None
     tool_version: Version | None = None
@@ -123,19 +128,19 @@ class RunFinish(StepRequest):
 
 @operation(
     "task.run_finish",
-    RunFinish,
+    RunFinishRequest,
     command="task run-finish",
     positional=("task_id", "status"),
     text=step_text,
     writes=True,
 )
-def run_finish(context: Context, request: RunFinish) -> Items[StepResult]:
-    """Record how a run ended. It inherits the tool and the command from the run's start."""
+def run_finish(context: Context, request: RunFinishRequest) -> Items[StepResult]:
+    """Record how a run ended. The tool and the command default to the ones given at the run's start."""
     fields = with_started_run(context, step_fields(request, "task_id", "status"))
     return single_result(append_step(context, request, tasks.RUN_FINISH, fields))
 
 
-class Evidence(StepRequest):
+class EvidenceRequest(StepRequest):
     task_id: TaskId
     evidence_kind: EvidenceKind
     summary: Summary | None = None
@@ -148,32 +153,34 @@ class Evidence(StepRequest):
 
 @operation(
     "task.add_evidence",
-    Evidence,
+    EvidenceRequest,
     command="task add-evidence",
     positional=("task_id", "evidence_kind", "summary"),
     text=step_text,
     writes=True,
 )
-def add_evidence(context: Context, request: Evidence) -> Items[StepResult]:
+def add_evidence(context: Context, request: EvidenceRequest) -> Items[StepResult]:
     """Record something that was observed or measured."""
     return single_result(
         append_step(context, request, tasks.EVIDENCE, step_fields(request, "task_id", "evidence_kind"))
     )
 
 
-class Finish(StepRequest):
+class FinishRequest(StepRequest):
     task_id: TaskId
     status: Annotated[str, about_name("Any word, such as failed. A blocked or paused task stays open.")] = "completed"
     summary: Summary | None = None
     what_worked: Worked = field(default_factory=list)
-    what_failed: Annotated[list[str], about_list("What did not.", "--failed")] = field(default_factory=list)
+    what_failed: Annotated[list[str], about_list("What failed.", "--failed")] = field(default_factory=list)
     validation: Validation = field(default_factory=list)
     uncertainty: Uncertainty = field(default_factory=list)
     followups: Followups = field(default_factory=list)
     confidence: Confidence | None = None
 
 
-@operation("task.finish", Finish, command="task finish", positional=("task_id", "summary"), text=step_text, writes=True)
-def finish(context: Context, request: Finish) -> Items[StepResult]:
+@operation(
+    "task.finish", FinishRequest, command="task finish", positional=("task_id", "summary"), text=step_text, writes=True
+)
+def finish(context: Context, request: FinishRequest) -> Items[StepResult]:
     """End a task, with what worked, what failed and what is left."""
     return single_result(append_step(context, request, tasks.FINISH, step_fields(request, "task_id", "status")))

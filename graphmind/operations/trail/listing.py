@@ -15,12 +15,12 @@ from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items, Paged
 
 
-class ListTrails(Request):
-    filter_agent_id: Annotated[str, about("Only this author's.", "--agent-id", "--author")] | None = None
+class ListTrailsRequest(Request):
+    filter_agent_id: Annotated[str, about("Only trails by this author.", "--agent-id", "--author")] | None = None
     filter_status: (
-        Annotated[Literal["saved", "stale", "merged"], about("Only with this status.", "--status")] | None
+        Annotated[Literal["saved", "stale", "merged"], about("Only trails with this status.", "--status")] | None
     ) = None
-    filter_tags: Annotated[list[str], about("Only with any of these tags.", "--tag", "--tags")] = field(
+    filter_tags: Annotated[list[str], about("Only trails with any of these tags.", "--tag", "--tags")] = field(
         default_factory=list
     )
 
@@ -31,11 +31,11 @@ class TrailList(Paged):
 
 @operation(
     "trail.list",
-    ListTrails,
+    ListTrailsRequest,
     command="trail list",
     text=lambda result: list(map(trail_title, result["trails"])) if result["total"] else ["no trails"],
 )
-def list_trails(context: Context, request: ListTrails) -> Items[TrailList]:
+def list_trails(context: Context, request: ListTrailsRequest) -> Items[TrailList]:
     """List the saved trails, the latest first. A trail is stale if any of its symbols has changed."""
     tags = set(map(folded, parse_tags(request.filter_tags)))
     records = [

@@ -13,12 +13,14 @@ from graphmind.render.budget import Items
 from graphmind.render.results import single_result
 
 
-class MergeTrails(WriteRequest):
+class MergeTrailsRequest(WriteRequest):
     trail_ids: Annotated[list[str], about("The trails, by id or label.", min_length=2, max_length=20)]
     label: Label | None = None
 
 
-@operation("trail.merge", MergeTrails, command="trail merge", positional=("trail_ids",), text=merge_text, writes=True)
-def merge_trails(context: Context, request: MergeTrails) -> Items[MergeResult]:
-    """Join trails into a new one, and say where they conflict or connect. The sources are kept."""
+@operation(
+    "trail.merge", MergeTrailsRequest, command="trail merge", positional=("trail_ids",), text=merge_text, writes=True
+)
+def merge_trails(context: Context, request: MergeTrailsRequest) -> Items[MergeResult]:
+    """Join trails into a new one, and say where they conflict or connect. The original trails are kept."""
     return single_result(merge_and_store(context, request.trail_ids, request.label or "", request.author))

@@ -1,4 +1,4 @@
-"""Declares `trail save`, which stores what a session looked at and what it concluded."""
+"""Declares `trail save`, which stores an investigation (a trail): what a session looked at and what it concluded."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ SessionId = Annotated[str, about("A session; by default the current one.", "--se
 _CLAIM_HELP = "Each a sentence, or {statement, confidence, supporting_nodes, contradicting_nodes, from_hypotheses}."
 
 
-class SaveTrail(WriteRequest):
+class SaveTrailRequest(WriteRequest):
     label: Label
     summary: Annotated[str, about("What was found.", max_length=20_000)] = ""
     hypotheses: Annotated[list[str | ClaimInput], about(_CLAIM_HELP, "--hypothesis", max_length=100)] = field(
@@ -80,8 +80,8 @@ def _saved_text(result: SaveResult) -> list[str]:
     return [f"{result['trail_id']} saved: {', '.join(parts)}", *filter(None, [result.get("warning")])]
 
 
-@operation("trail.save", SaveTrail, command="trail save", positional=("label",), text=_saved_text, writes=True)
-def save(context: Context, request: SaveTrail) -> Items[SaveResult]:
+@operation("trail.save", SaveTrailRequest, command="trail save", positional=("label",), text=_saved_text, writes=True)
+def save(context: Context, request: SaveTrailRequest) -> Items[SaveResult]:
     """Save the symbols that this session looked at, with its hypotheses, conclusions and open questions."""
     label, builder = " ".join(require_text(request.label).split()), TrailBuilder(context)
     if not request.explicit_only:
@@ -104,8 +104,9 @@ def save(context: Context, request: SaveTrail) -> Items[SaveResult]:
         "open_questions_saved": len(trail.open_questions),
         "created_at_ms": record.created_ms,
     }
-    if unanchored := sum(not trail.rests_on(conclusion) for conclusion in trail.conclusions):
+    if without_evidence := sum(not trail.rests_on(conclusion) for conclusion in trail.conclusions):
         result["warning"] = (
-            f"no symbol is named in {pluralize(unanchored, 'conclusion')}, so any change here will cast doubt"
+            f"no symbol is named in {pluralize(without_evidence, 'conclusion')}, "
+            "so a change to any symbol of the trail will put such a conclusion in doubt"
         )
     return single_result(result)

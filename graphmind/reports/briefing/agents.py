@@ -1,12 +1,14 @@
 """Suggests which agent suits a task.
 
-It uses the notes' `ctx:agent:` tags. If no note has one, it looks at who wrote the notes about the code.
+The candidates are the agents that the notes' `ctx:agent:` tags name. If no note has such a tag, the candidates are the
+notes' authors.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from operator import attrgetter
 from typing import NotRequired, TypedDict
 
 from graphmind.memory.context import Context
@@ -17,7 +19,8 @@ from graphmind.render.budget import Paged
 from graphmind.render.untrusted import one_line
 from graphmind.reports.briefing.subsystems import anchored_paths, subsystem_keys_by_path
 
-_UNNAMED_AUTHORS = {"user", "agent", "graphmind", "policy"}
+# These author names identify no particular agent, so they are never suggested.
+_GENERIC_AUTHORS = {"user", "agent", "graphmind", "policy"}
 # A suggestion lists at most this many reasons, triggers or subsystems, so that it stays one line.
 _MAX_REASONS = 5
 
@@ -40,26 +43,30 @@ def suggest_agents(context: Context, records: list[Record], task: str, changed_f
     """Return every agent that may suit a task, the best first. A changed file need not exist any more."""
     paths = (context.path(path.strip().replace("\\", "/")) for path in changed_files if path.strip())
     changed = list(dict.fromkeys(paths))
-    tagged = context_tags.group_by_tag(records, "agent")
-    result: Suggestions = {"recommendations": [], "considered_agents": 0, "source": "tags" if tagged else "graph"}
-    if tagged:
-        fits = {
+    notes_by_agent = context_tags.group_by_tag(records, "agent")
+    result: Suggestions = {
+        "recommendations": [],
+        "considered_agents": 0,
+        "source": "tags" if notes_by_agent else "graph",
+    }
+    if notes_by_agent:
+        scores = {
             agent: [context_tags.score_for_task(note, task, changed) for note in notes]
-            for agent, notes in tagged.items()
+            for agent, notes in notes_by_agent.items()
         }
     else:
-        fits, result["subsystems"] = _fits_by_graph(context, records, task, changed)
-    result["considered_agents"] = len(fits)
-    best = {agent: max(fits[agent], key=lambda fit: fit.score) for agent in fits}
+        scores, result["subsystems"] = _scores_by_author(context, records, task, changed)
+    result["considered_agents"] = len(scores)
+    best = {agent: max(scores[agent], key=attrgetter("score")) for agent in scores}
     for agent in sorted(best, key=lambda agent: (-best[agent].score, agent)):
-        fit = best[agent]
-        if tagged or fit.reasons:
+        best_score = best[agent]
+        if notes_by_agent or best_score.reasons:
             result["recommendations"].append(
                 Recommendation(
                     agent_name=agent,
-                    score=round(fit.score, 2),
-                    reasons=fit.reasons[:_MAX_REASONS],
-                    matched_triggers=fit.triggers[:_MAX_REASONS],
+                    score=round(best_score.score, 2),
+                    reasons=best_score.reasons[:_MAX_REASONS],
+                    matched_triggers=best_score.triggers[:_MAX_REASONS],
                 )
             )
     return result
@@ -77,19 +84,20 @@ def suggestions_text(result: Suggestions) -> list[str]:
     return lines
 
 
-def _fits_by_graph(
+def _scores_by_author(
     context: Context, records: list[Record], task: str, changed: list[str]
 ) -> tuple[dict[str, list[context_tags.TaskScore]], list[str]]:
-    """Return how well each author's notes fit a task, and the subsystems of the changed files.
+    """Return the score of each author's notes for a task, and the subsystems of the changed files.
 
-    A note's anchors stand in for its file and subsystem tags, and its author for its agent tag.
+    This is used when no note has an agent tag. A note's author then replaces its agent tag, and the code that the note
+    is attached to (its anchors) replaces its file and subsystem tags.
     """
-    keys = subsystem_keys_by_path(context) if changed else {}
-    touched = list(dict.fromkeys(keys[path] for path in changed if path in keys))
-    fits = defaultdict(list)
+    subsystem_by_path = subsystem_keys_by_path(context) if changed else {}
+    changed_subsystems = list(dict.fromkeys(subsystem_by_path[path] for path in changed if path in subsystem_by_path))
+    scores = defaultdict(list)
     for record in records:
-        if record.author not in _UNNAMED_AUTHORS and record.type != tasks.DIGEST:
+        if record.author not in _GENERIC_AUTHORS and record.type != tasks.DIGEST:
             paths = anchored_paths(context, record) if changed else set()
-            shared = [key for key in touched if key in map(keys.get, paths)]
-            fits[record.author].append(context_tags.score_for_task(record, task, changed, paths, shared))
-    return fits, touched[:_MAX_REASONS]
+            shared = [key for key in changed_subsystems if key in map(subsystem_by_path.get, paths)]
+            scores[record.author].append(context_tags.score_for_task(record, task, changed, paths, shared))
+    return scores, changed_subsystems[:_MAX_REASONS]

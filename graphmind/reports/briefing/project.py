@@ -29,9 +29,10 @@ _ROLE_BY_SECTION = {"recent_decisions": DECISIONS, "recent_failures": FAILURES, 
 
 
 def project_brief(
-    context: Context, project: str | None, query: str, limit: int, width: int, *, name_related: bool
+    context: Context, project: str | None, query: str, limit: int, width: int, *, include_related: bool
 ) -> Items[ProjectBrief]:
-    """Return a project's brief. `limit` bounds each of its lists, and `width` each text."""
+    """Return a project's brief. Each list has at most `limit` items, and each text at most `width` characters."""
+    # A digest is a summary that is computed from the tasks' records, such as the list of their decisions.
     digests = Digests(context.store, context.tenant, project)
     all_tasks, _ = sort_by_relevance(digests.tasks, lambda task: task.goal, query)
     tasks = {
@@ -44,10 +45,10 @@ def project_brief(
         entries[key] = ordered[:limit]
     digest = digests.brief()
     overview = "; ".join(filter(None, [digest.fields["summary"], _code_overview(context)]))
-    related = _related_projects(context, project) if name_related and project else []
+    related = _related_projects(context, project) if include_related and project else []
 
     def build(start: int, stop: int, width: int) -> ProjectBrief:
-        """Build a page, which holds the same positions of every list."""
+        """Build a page, which holds the slice from `start` to `stop` of every list."""
         brief: dict[str, Any] = {"overview": overview}
         task_ids: list[str] = []
         artifact_ids: list[str] = []
@@ -90,7 +91,7 @@ def project_brief_text(result: ProjectBrief) -> list[str]:
 
 
 def _code_overview(context: Context) -> str:
-    """Return one line on the size, languages and most depended-on files of the code, if there is any."""
+    """Return one line on the code's size, languages and most depended-on files, or "" if there is no code."""
     from graphmind.reports.structure import is_code
 
     try:
@@ -100,8 +101,8 @@ def _code_overview(context: Context) -> str:
     if not files:
         return ""
     languages = ", ".join(name for name, _ in Counter(file.language for file in files).most_common(3))
-    leading = ", ".join(file.path for file in sorted(files, key=lambda file: (-file.rank, file.path))[:3])
-    return one_line(f"{pluralize(len(files), 'source file')} in {languages}, led by {leading}")
+    top_files = ", ".join(file.path for file in sorted(files, key=lambda file: (-file.rank, file.path))[:3])
+    return one_line(f"{pluralize(len(files), 'source file')} in {languages}, led by {top_files}")
 
 
 def _related_projects(context: Context, project: str) -> list[dict[str, str]]:

@@ -1,4 +1,7 @@
-"""Finds the notes and the code to read before a task. Notes tagged `ctx:tier:hot`, which memd calls hot, come first."""
+"""Finds the notes and the code to read before a task.
+
+A note with the tag `ctx:tier:hot` is called a hot note. Hot notes come first, whether or not they match the task.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,7 @@ from graphmind.reports.briefing.subsystems import anchored_paths, graph_subsyste
 from graphmind.store.schema import Node
 from graphmind.syntax.facts import VARIABLE_KINDS
 
-# At most this many hot notes are put first, so that they leave room for those that match the task.
+# At most this many hot notes are put first, to leave room for the notes that match the task.
 _MAX_HOT_NOTES = 5
 # This many places in the code are offered for a task. They are only starting points, so a few are enough.
 MAX_CODE_LOCATIONS = 5
@@ -69,20 +72,22 @@ class RelevantNotes(NamedTuple):
     hot: list[RankedRecord]
     matching: list[RankedRecord]
     warning: str | None
-    wants_code: bool  # This is true if no note has `ctx:` tags, so that the code should be searched too.
-    paths: set[str]  # The search of the code is limited to these files, if there are any.
+    should_search_code: bool  # This is true if no note has `ctx:` tags, so that the code should be searched too.
+    paths: set[str]  # If this is not empty, the search of the code is limited to these files.
 
 
 def relevant_notes(
     context: Context, records: list[Record], task: str, subsystems: Iterable[str], limit: int, *, include_hot: bool
 ) -> RelevantNotes:
-    """Return the records to read before a task. If subsystems are named, only records about those count."""
-    keys = {key.strip().casefold() for key in subsystems} - {""}
+    """Return the records to read before a task. If `subsystems` is not empty, only records about them are used."""
+    subsystem_keys = {key.strip().casefold() for key in subsystems} - {""}
     tagged_keys = {key.casefold() for record in records for key in context_tags.tag_values(record, "subsystem")}
-    paths = {file.path for key in keys - tagged_keys for file in graph_subsystem_files(context, key)}
+    paths = {file.path for key in subsystem_keys - tagged_keys for file in graph_subsystem_files(context, key)}
 
     def in_scope(record: Record) -> bool:
-        if not keys or any(key.casefold() in keys for key in context_tags.tag_values(record, "subsystem")):
+        if not subsystem_keys or any(
+            key.casefold() in subsystem_keys for key in context_tags.tag_values(record, "subsystem")
+        ):
             return True
         return bool(paths) and any(location.path in paths for location in context.locator.locate_all(record))
 
@@ -92,19 +97,22 @@ def relevant_notes(
         note.record.id for note in hot
     }
     matching, warning = rank(context, task, lambda record: record.id in candidate_ids, limit - len(hot))
-    wants_code = not any(map(context_tags.has_context_tags, records)) and bool(paths or not keys)
-    return RelevantNotes(hot, matching, warning, wants_code, paths)
+    should_search_code = not any(map(context_tags.has_context_tags, records)) and bool(paths or not subsystem_keys)
+    return RelevantNotes(hot, matching, warning, should_search_code, paths)
 
 
 def hot_context(context: Context, records: list[Record], limit: int) -> tuple[list[RankedRecord], list[CodeLocation]]:
-    """Return the hot notes. If no note has a tier, return the most depended-on code and the notes on it instead."""
+    """Return the hot notes.
+
+    If no note has a `ctx:tier:` tag, return the most depended-on code and the notes on that code instead.
+    """
     if any(context_tags.tag_values(record, "tier") for record in records):
         return [RankedRecord(record, 1.0) for record in records if context_tags.is_hot(record)][:limit], []
     return _notes_by_file_rank(context, records)[:limit], _central_code(context, min(2 * MAX_CODE_LOCATIONS, limit))
 
 
 def _notes_by_file_rank(context: Context, records: list[Record]) -> list[RankedRecord]:
-    """Order the anchored records by the rank of their most depended-on file. The first scores 1."""
+    """Order the notes that are attached to code by the highest rank among their files. The best score is 1."""
     files, ranked = context.graph.catalog.by_path, []
     for record in records:
         if ranks := [files[path].rank for path in anchored_paths(context, record) if path in files]:

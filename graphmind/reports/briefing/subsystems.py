@@ -1,6 +1,6 @@
 """Lists a project's subsystems and their files.
 
-Subsystems come from the notes' `ctx:subsystem:` tags. If no note has one, they come from the code graph.
+Subsystems come from the notes' `ctx:subsystem:` tags. If no note has such a tag, they come from the code graph.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ class Subsystem(TypedDict):
 
 class Subsystems(Paged):
     subsystems: list[Subsystem]
-    source: str  # It is tags or graph.
+    source: str  # This is "tags" or "graph".
 
 
 def find_subsystems(context: Context, records: list[Record], prefix: str) -> tuple[list[Subsystem], str]:
@@ -38,11 +38,13 @@ def find_subsystems(context: Context, records: list[Record], prefix: str) -> tup
         for key, notes in context_tags.group_by_tag(records, "subsystem").items()
     ]
     if not subsystems:
-        source, keys = "graph", subsystem_keys_by_path(context)
-        note_counts = Counter(key for record in records for key in set(map(keys.get, anchored_paths(context, record))))
+        source, subsystem_by_path = "graph", subsystem_keys_by_path(context)
+        note_counts = Counter(
+            key for record in records for key in set(map(subsystem_by_path.get, anchored_paths(context, record)))
+        )
         subsystems = [
-            Subsystem(key=part.key, chunk_count=note_counts[part.key], file_count=len(part.files), name=part.name)
-            for part in _structure(context).subsystems
+            Subsystem(key=group.key, chunk_count=note_counts[group.key], file_count=len(group.files), name=group.name)
+            for group in _structure(context).subsystems
         ]
     prefix = prefix.strip().casefold()
     matching = (subsystem for subsystem in subsystems if subsystem["key"].casefold().startswith(prefix))
@@ -92,6 +94,7 @@ def graph_subsystem_files(context: Context, key: str) -> list[File]:
 
 
 def anchored_paths(context: Context, record: Record) -> set[str]:
+    """Return the current paths of the files that a record is attached to. Code that is gone is left out."""
     if not record.anchors:
         return set()
     return {location.path for location in context.locator.locate_all(record) if location.state != GONE}

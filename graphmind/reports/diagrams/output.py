@@ -1,4 +1,4 @@
-"""Writes a diagram or the view to the file that the user names."""
+"""Writes a diagram, or the HTML page of `view`, to the file that the user names."""
 
 from __future__ import annotations
 
@@ -17,7 +17,8 @@ _HEADER_BYTES = 200
 def output_path(context: CodeContext, name: str, suffixes: Collection[str]) -> Path:
     """Returns the path to write to.
 
-    A server's client may only create a file with one of the suffixes, or replace a file that graphmind wrote.
+    A caller without `allow_outside`, such as an MCP client, is restricted: the name must end in one of `suffixes`, and
+    an existing file is replaced only if graphmind wrote it.
     """
     path = context.root / context.path(os.path.join(context.folder, os.path.expanduser(name).replace("\\", "/")))
     if path.is_dir():
@@ -39,7 +40,7 @@ def _was_generated(path: Path) -> bool:
 
 
 def write_output(context: CodeContext, path: Path, text: str) -> tuple[str, int]:
-    """Writes a file, and returns its path as it is shown to the user, and its size in bytes."""
+    """Writes a file. Returns the path to show to the user, and the file's size in bytes."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         size = path.write_bytes(text.encode())

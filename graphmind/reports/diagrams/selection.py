@@ -15,7 +15,10 @@ from graphmind.store.schema import Node
 
 
 class SubgraphSelector:
-    """Selects subgraphs among the files of a scope. Unless `everything` is set, it takes only the product's code."""
+    """Selects subgraphs among the files of a scope, such as a folder.
+
+    Tests, examples and vendored code are left out unless `everything` is set.
+    """
 
     def __init__(self, context: CodeContext, scope: str | None, edge_filter: EdgeFilter, *, everything: bool) -> None:
         self._graph, self._edge_filter = context.graph, edge_filter
@@ -25,6 +28,7 @@ class SubgraphSelector:
         self._files = {file.file for file in code}
 
     def whole_scope(self, level: str) -> Subgraph:
+        """Returns the graph of the whole scope. `level` is "symbols", "files" or "subsystems"."""
         graph, files = self._graph, self._files
         links = subgraph.links_within(graph, files, self._edge_filter, symbols=level == "symbols")
         if level == "symbols":
@@ -36,6 +40,7 @@ class SubgraphSelector:
         return subgraph.subsystem_graph(self._structure, files, links)
 
     def around(self, seeds: Sequence[Node], level: str, depth: int, direction: str) -> Subgraph:
+        """Returns the subgraph within `depth` steps of the `seeds`, which are the symbols to start from."""
         graph = self._graph
         seeds = list({node.id: node for node in seeds}.values())
         files = self._files | {node.file for node in seeds}

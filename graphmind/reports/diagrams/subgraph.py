@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graphmind.reports.structure import Structure
     from graphmind.store.graph import Graph
 
-# No drawing tool can lay out more links than this, and they would take gigabytes.
+# No drawing tool can lay out more links than this, and so many links would take gigabytes of memory.
 MAX_LINKS = 1_000_000
 
 # The uses of this many symbols are loaded at a time, to bound memory.
@@ -44,27 +44,37 @@ class EdgeFilter(NamedTuple):
 
 class Subgraph(NamedTuple):
     vertices: dict[int, Vertex]
-    # The vertex ids and links, in display order. A vertex that is not listed appears with any link to it.
-    parts: Sequence[int | Link]
+    # This lists vertex ids and links, in display order. A vertex that is not listed here is shown on each page that has
+    # a link to or from it.
+    elements: Sequence[int | Link]
 
     def page(self, start: int, stop: int) -> tuple[list[Vertex], list[Arc]]:
         """Returns one page as a graph that is complete in itself: every link on it has both of its ends."""
         ids: list[int] = []
         arcs = []
-        for part in self.parts[start:stop]:
-            if isinstance(part, Link):
-                ids += part.ends
-                source, target = (self.vertices[end]["id"] for end in part.ends)
+        for element in self.elements[start:stop]:
+            if isinstance(element, Link):
+                ids += element.ends
+                source, target = (self.vertices[end]["id"] for end in element.ends)
                 arcs.append(
-                    Arc(source=source, target=target, kind=part.kind, resolution=part.resolution, count=part.weight)
+                    Arc(
+                        source=source,
+                        target=target,
+                        kind=element.kind,
+                        resolution=element.resolution,
+                        count=element.weight,
+                    )
                 )
             else:
-                ids.append(part)
+                ids.append(element)
         return [self.vertices[id_] for id_ in dict.fromkeys(ids)], arcs
 
 
 def links_within(graph: Graph, files: Collection[int], edge_filter: EdgeFilter, *, symbols: bool) -> list[Link]:
-    """Returns the edges that start and end in some files, as links between their symbols or between the files."""
+    """Returns the edges that start and end in `files`.
+
+    The links join symbols if `symbols` is set, and otherwise they join files.
+    """
     kinds = ", ".join(f"'{kind}'" for kind in edge_filter.kinds)
     resolutions = ", ".join(f"'{resolution}'" for resolution in edge_filter.resolutions)
     ends = "e.source, e.target" if symbols else "e.file, n.file"
@@ -88,34 +98,36 @@ def links_around(
     The two directions are followed separately, since a callee's other callers have nothing to do with the seeds.
     """
     reached = dict.fromkeys(node.id for node in seeds)
-    steps: list[list[Link]] = [[] for _ in range(depth + 1)]
-    steps[0] = [link for link in _step(graph, seeds, edge_filter, inwards=False) if link.target in reached]
-    seen_links = set(steps[0])
+    links_by_step: list[list[Link]] = [[] for _ in range(depth + 1)]
+    links_by_step[0] = [
+        link for link in _adjacent_links(graph, seeds, edge_filter, inwards=False) if link.target in reached
+    ]
+    seen_links = set(links_by_step[0])
     for inwards in {"in": (True,), "out": (False,), "both": (True, False)}[direction]:
         frontier, seen = list(seeds), {node.id for node in seeds}
-        for level in range(1, depth + 1):
-            links = _step(graph, frontier, edge_filter, inwards=inwards)
+        for distance in range(1, depth + 1):
+            links = _adjacent_links(graph, frontier, edge_filter, inwards=inwards)
             far_ends = [link.source if inwards else link.target for link in links]
             ends = {id_: node for id_, node in graph.nodes(far_ends).items() if node.file in files}
-            steps[level] += [
+            links_by_step[distance] += [
                 link for link, end in zip(links, far_ends, strict=True) if end in ends and link not in seen_links
             ]
-            seen_links.update(steps[level])
+            seen_links.update(links_by_step[distance])
             _check_size(seen_links)
             frontier = [node for node in ends.values() if node.id not in seen]
             seen.update(node.id for node in frontier)
             reached |= dict.fromkeys(node.id for node in frontier)
-    return list(reached), steps
+    return list(reached), links_by_step
 
 
-def _step(graph: Graph, nodes: Sequence[Node], edge_filter: EdgeFilter, *, inwards: bool) -> list[Link]:
+def _adjacent_links(graph: Graph, nodes: Sequence[Node], edge_filter: EdgeFilter, *, inwards: bool) -> list[Link]:
     """Returns the links that lead into the nodes, or out of them."""
     counts: Counter[tuple[int, int, str, str]] = Counter()
     for start in range(0, len(nodes), _BATCH_SIZE):
         batch = nodes[start : start + _BATCH_SIZE]
         if inwards:
             uses = Uses(graph, batch, lambda edge, node: edge.kind in edge_filter.kinds)
-            # A use that only shares a name is too weak to draw.
+            # A use that was matched by name alone is too uncertain to draw.
             strong = (use for node in batch for use in uses.of(node) if use.doubt < Doubt.NAME)
             counts.update((use.edge.source, use.definition.id, use.edge.kind, use.resolution) for use in strong)
         else:
@@ -131,7 +143,9 @@ def _check_size(links: Collection[object]) -> None:
         raise UsageError(f"that graph has over {MAX_LINKS:,} links; choose a scope, fewer kinds or a coarser level")
 
 
-def symbol_graph(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
+def symbol_graph(
+    graph: Graph, ids: Iterable[int], links_by_step: Sequence[Sequence[Link]], seed_ids: Sequence[int]
+) -> Subgraph:
     def vertex(node: Node) -> Vertex:
         path = graph.files[node.file].path
         label = node.label if node.parent else path
@@ -141,39 +155,44 @@ def symbol_graph(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link
     order = sorted(
         nodes.values(), key=lambda node: (-round(node.rank, 2), graph.files[node.file].path, node.line, node.id)
     )
-    return _arrange({node.id: vertex(node) for node in order}, steps, first)
+    return _arrange({node.id: vertex(node) for node in order}, links_by_step, seed_ids)
 
 
-def file_graph(graph: Graph, ids: Iterable[int], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
+def file_graph(
+    graph: Graph, ids: Iterable[int], links_by_step: Sequence[Sequence[Link]], seed_ids: Sequence[int]
+) -> Subgraph:
     files = sorted((graph.files[id_] for id_ in set(ids)), key=lambda file: (-round(file.rank, 2), file.path))
     vertices = {file.file: Vertex(id="", label=file.path, kind="file", file_path=file.path, line=1) for file in files}
-    return _arrange(vertices, steps, first)
+    return _arrange(vertices, links_by_step, seed_ids)
 
 
 def subsystem_graph(structure: Structure, files: Iterable[int], links: Sequence[Link]) -> Subgraph:
     numbers = {subsystem: index for index, subsystem in enumerate(structure.subsystems)}
-    owners = {file: numbers[structure.subsystem_of[file]] for file in files}
+    group_of = {file: numbers[structure.subsystem_of[file]] for file in files}
     vertices = {
         index: Vertex(id="", label=structure.subsystems[index].name, kind="subsystem", file_path="", line=0)
-        for index in sorted(set(owners.values()))
+        for index in sorted(set(group_of.values()))
     }
-    return _arrange(vertices, [merge_links(links, owners)], ())
+    return _arrange(vertices, [merge_links(links, group_of)], ())
 
 
-def merge_links(links: Iterable[Link], owners: dict[int, int]) -> list[Link]:
-    """Replaces each end by its file or subsystem, and merges the links that then share ends and a resolution."""
+def merge_links(links: Iterable[Link], group_of: dict[int, int]) -> list[Link]:
+    """Turns links into links between groups, and merges the links that have the same ends and resolution.
+
+    `group_of` maps each symbol to its file, or each file to its subsystem.
+    """
     weights: Counter[tuple[int, int, str]] = Counter()
     kinds = set()
     for link in links:
-        if owners[link.source] != owners[link.target]:
-            weights[owners[link.source], owners[link.target], link.resolution] += link.weight
+        if group_of[link.source] != group_of[link.target]:
+            weights[group_of[link.source], group_of[link.target], link.resolution] += link.weight
             kinds.add(link.kind)
     kind = kinds.pop() if len(kinds) == 1 else MIXED_KIND
     return [Link(source, target, kind, resolution, weight) for (source, target, resolution), weight in weights.items()]
 
 
-def _arrange(vertices: dict[int, Vertex], steps: Sequence[Sequence[Link]], first: Sequence[int]) -> Subgraph:
-    """Orders a subgraph: the vertices in `first`, then the nearest and heaviest links, then the unlinked vertices."""
+def _arrange(vertices: dict[int, Vertex], links_by_step: Sequence[Sequence[Link]], seed_ids: Sequence[int]) -> Subgraph:
+    """Orders a subgraph for display: the seeds, then the nearest and heaviest links, then the unlinked vertices."""
     positions = {id_: index for index, id_ in enumerate(vertices)}
     for id_, vertex in vertices.items():
         vertex["id"] = f"n{positions[id_]}"
@@ -182,6 +201,6 @@ def _arrange(vertices: dict[int, Vertex], steps: Sequence[Sequence[Link]], first
         ends = positions[link.source], positions[link.target]
         return link.resolution == POSSIBLE, -link.weight, max(ends), ends, link.kind
 
-    links = [link for step in steps for link in sorted(step, key=order)]
-    shown = {*first, *(end for link in links for end in link.ends)}
-    return Subgraph(vertices, [*dict.fromkeys(first), *links, *(id_ for id_ in vertices if id_ not in shown)])
+    links = [link for step in links_by_step for link in sorted(step, key=order)]
+    shown = {*seed_ids, *(end for link in links for end in link.ends)}
+    return Subgraph(vertices, [*dict.fromkeys(seed_ids), *links, *(id_ for id_ in vertices if id_ not in shown)])

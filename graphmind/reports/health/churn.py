@@ -1,4 +1,4 @@
-"""Counts how often each file has changed, from git's history."""
+"""Counts how often each file has changed (its churn), from git's history."""
 
 from __future__ import annotations
 
@@ -14,7 +14,8 @@ from graphmind.render.budget import pluralize
 
 # Older commits say little about what changes now, and make the log slow to read.
 MAX_COMMITS = 1000
-# A commit that touches more files than this reformats, moves or imports them, which says nothing about any one file.
+# A commit that touches more files than this is a bulk reformat, move or import. It says nothing about any one file, so
+# it is not counted.
 MAX_FILES_IN_COMMIT = 50
 
 _TIMEOUT_SECONDS = 10
@@ -22,7 +23,7 @@ _TIMEOUT_SECONDS = 10
 
 class Churn(NamedTuple):
     commits: dict[str, int]  # Maps each file's current path to the number of commits that changed it.
-    basis: str  # Tells the user what was counted, or why nothing was.
+    explanation: str  # Tells the user what was counted, or why nothing was.
 
 
 class _Change(NamedTuple):
@@ -38,13 +39,16 @@ class ChurnCache:
         self._cache: dict[Path, tuple[object, Churn]] = {}
 
     def churn(self, root: Path, repository: str = "") -> Churn:
-        """Returns the churn of the workspace, or of one repository. In a folder of clones, it combines theirs."""
+        """Returns the churn of the workspace, or of one repository in it.
+
+        If the workspace holds several repositories, their counts are combined.
+        """
         by_folder = {folder: self._repository_churn(root / folder) for folder in git_folders(root, repository)}
         commits: dict[str, int] = {}
         for folder, churn in by_folder.items():
             commits |= {posixpath.join(folder, path): count for path, count in churn.commits.items()}
         if len(by_folder) == 1:
-            return Churn(commits, by_folder.popitem()[1].basis)
+            return Churn(commits, by_folder.popitem()[1].explanation)
         if with_churn := sum(bool(churn.commits) for churn in by_folder.values()):
             return Churn(commits, f"churn from {with_churn} of {len(by_folder)} repositories")
         return Churn(commits, "no churn in any repository")
@@ -64,7 +68,7 @@ class ChurnCache:
 
 def _read_log(root: Path, head: str) -> list[list[_Change]]:
     """Returns the changes of each recent commit, the newest first."""
-    # Only exact renames can be found without the files' contents, which a partial clone does not have.
+    # Only exact renames are detected. Detecting other renames needs the files' contents, which a partial clone lacks.
     options = ["-z", "--format=%x01", "--name-status", "--find-renames=100%", "--no-merges", "--topo-order"]
     options += ["--relative", f"--max-count={MAX_COMMITS}"]
     output = git(root, "log", *options, head, "--", ".", seconds=_TIMEOUT_SECONDS)
@@ -84,7 +88,7 @@ def _count_changes(commits: list[list[_Change]], *, shallow: bool) -> Churn:
     counts: Counter[str] = Counter()
     current_paths: dict[str, str] = {}
     for changes in commits:
-        # Only modifications count. A shallow clone's first commit seems to add every file.
+        # Only modifications count. Additions do not, because a shallow clone's first commit seems to add every file.
         if len(changes) <= MAX_FILES_IN_COMMIT:
             counts.update(current_paths.get(new, new) for status, _, new in changes if status == "M")
         current_paths |= {old: current_paths.get(new, new) for status, old, new in changes if status == "R"}

@@ -1,4 +1,4 @@
-"""Finds files that import each other in a circle, and says whether that happens while they load.
+"""Finds import cycles among files, and says whether each cycle takes effect while the files load.
 
 A tangle is a strongly connected component of the import graph: a set of files that can all reach each other.
 """
@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
-# An import's timing says when it takes effect. The strongest timing, at load, comes first here. A cycle has the timing
-# of its weakest import.
+# An import's timing says when it takes effect: while the file loads, later at run time, only for type checking, or
+# never, because it only brings names into scope. The timings are listed from the strongest to the weakest. A cycle has
+# the timing of its weakest import.
 _TIMINGS = (ImportTiming.LOAD, ImportTiming.DEFERRED, ImportTiming.TYPES, ImportTiming.NAMES)
-# Each try is a search of the whole tangle, so only this many imports are tried as the start of its shortest cycle.
+# At most this many imports are tried as the start of a tangle's shortest cycle, because each try searches the whole
+# tangle.
 _MAX_CYCLE_STARTS = 200
 
 # `from package import module` leads to that module, and not to the package.
@@ -53,7 +55,7 @@ class Imports:
     def __init__(self, graph: Graph, files: Sequence[File]) -> None:
         self._files = {file.file: file for file in files}
         rows = [row for row in graph.query(_IMPORTS) if row[0] in self._files and row[1] in self._files]
-        tangle_of = _index_by_file(_tangles(nx.DiGraph(row[:2] for row in rows)))
+        tangle_of = _tangle_index_by_file(_tangles(nx.DiGraph(row[:2] for row in rows)))
         # For each pair of files, this holds the strongest import's position in `_TIMINGS`, and its line.
         self._strongest: dict[FilePair, tuple[int, int]] = {}
         for file, target, line, timing, imports_type in rows:
@@ -65,17 +67,20 @@ class Imports:
             self._strongest[file, target] = min(candidate, self._strongest.get((file, target), candidate))
 
     def cycles(self, through: set[int]) -> list[Cycle]:
-        """Returns one short cycle for each tangle and timing that involves any of these files, the strongest first."""
+        """Returns one short cycle for each tangle and timing. The cycles with the strongest timing come first.
+
+        Each cycle starts with an import into or out of one of the files in `through`.
+        """
         import_graph = nx.DiGraph()
         all_cycles = []
         pairs = sorted(self._strongest, key=lambda pair: [self._files[file].path for file in pair])
-        for level, timing in enumerate(_TIMINGS):
-            added = [pair for pair in pairs if self._strongest[pair][0] == level]
+        for timing_index, timing in enumerate(_TIMINGS):
+            added = [pair for pair in pairs if self._strongest[pair][0] == timing_index]
             if not added:
                 continue
             import_graph.add_edges_from(added)
             tangles = _tangles(import_graph)
-            tangle_of = _index_by_file(tangles)
+            tangle_of = _tangle_index_by_file(tangles)
             starts_by_tangle = defaultdict(list)
             for source, target in added:
                 is_in_tangle = source in tangle_of and tangle_of[source] == tangle_of.get(target)
@@ -95,8 +100,8 @@ class Imports:
         files = min(([source, *nx.shortest_path(import_graph, target, source)] for source, target in tried), key=len)
         steps = []
         for source, target in pairwise(files):
-            level, line = self._strongest[source, target]
-            steps.append(Step(self._files[source], line, _TIMINGS[level]))
+            timing_index, line = self._strongest[source, target]
+            steps.append(Step(self._files[source], line, _TIMINGS[timing_index]))
         return steps
 
 
@@ -104,5 +109,5 @@ def _tangles(import_graph: Any) -> list[set[int]]:
     return [files for files in nx.strongly_connected_components(import_graph) if len(files) > 1]
 
 
-def _index_by_file(tangles: list[set[int]]) -> dict[int, int]:
+def _tangle_index_by_file(tangles: list[set[int]]) -> dict[int, int]:
     return {file: index for index, tangle in enumerate(tangles) for file in tangle}

@@ -23,12 +23,13 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
 
 CERTAINTIES = SURE, LIKELY, UNSURE = "sure", "likely", "unsure"
-# The text is searched for the names of only this many definitions, the longest first, which bounds the time.
+# To bound the time, the workspace's text is searched for the names of only this many definitions. The definitions with
+# the most lines are chosen.
 MAX_SEARCHED = 5000
 
-# A definition with one of these flags runs although nothing names it.
-_NEEDS_NO_USE = NodeFlag.IMPLICIT | NodeFlag.OVERRIDE | NodeFlag.TEST | NodeFlag.USED_AS_VALUE
-# A test or benchmark that lies among the source has one of these decorators.
+# A definition with one of these flags may run although nothing references it.
+_IMPLICITLY_USED_FLAGS = NodeFlag.IMPLICIT | NodeFlag.OVERRIDE | NodeFlag.TEST | NodeFlag.USED_AS_VALUE
+# A test or benchmark inside a source file is recognised by one of these decorators.
 _TEST_DECORATORS = ("test", "bench")
 # This query finds the definitions that nothing uses, each with its count of unsettled uses: uses of its name that have
 # no known target. Uses are matched by label, because overloads share a label, as do a property's getter and setter.
@@ -52,7 +53,7 @@ unsettled AS (
 SELECT n.*, coalesce(u.uses, 0) FROM graph.raw.nodes n JOIN graph.raw.files f USING (file)
 LEFT JOIN unsettled u ON u.name = n.name AND u.family = f.family
 WHERE f.role = 'source' AND n.kind IN {kinds_in_sql({"function", "method", "property", "type", *CLASS_KINDS})}
-AND n.flags & {_NEEDS_NO_USE} = 0
+AND n.flags & {_IMPLICITLY_USED_FLAGS} = 0
 AND NOT EXISTS (FROM used WHERE used.file = n.file AND used.label = n.label)
 AND n.id NOT IN (SELECT parent FROM used WHERE outside)
 AND n.id NOT IN (SELECT parent FROM graph.raw.nodes WHERE name IN ('main', 'Main'))
@@ -67,33 +68,38 @@ class Unused(NamedTuple):
 
 
 def find_unused(graph: Graph, files: Sequence[File], links: Links) -> list[Unused]:
-    """Returns the unreferenced definitions of some files, the surest first and then the longest.
+    """Returns the unreferenced definitions in `files`, ordered by how certainly they are unused and then by size.
 
-    Only the languages whose calls are resolved are judged.
+    A language is checked only if graphmind resolves its calls.
     """
     resolved_languages = {name for name, language in languages().items() if language.level == "resolved"}
-    judged_files = {file.file for file in files if file.language in resolved_languages}
-    unsettled_uses = {Node._make(row[:-1]): row[-1] for row in graph.query(_UNREFERENCED) if row[0] in judged_files}
+    checked_files = {file.file for file in files if file.language in resolved_languages}
+    unsettled_uses = {Node._make(row[:-1]): row[-1] for row in graph.query(_UNREFERENCED) if row[0] in checked_files}
     nodes = [node for node in unsettled_uses if not _is_inline_test(node, graph.files[node.file])]
     nodes.sort(key=lambda node: (node.file, node.line, node.col))
     checker = _UsageChecker(graph, nodes, links)
 
     # Both are keyed by file and label, so that overloads are reported once.
-    doubted: dict[tuple[int, str], Unused] = {}
-    undoubted: dict[tuple[int, str], Node] = {}
+    with_doubt: dict[tuple[int, str], Unused] = {}
+    without_doubt: dict[tuple[int, str], Node] = {}
     for node in nodes:
         if doubt := checker.find_doubt(node, unsettled_uses[node]):
-            doubted.setdefault((node.file, node.label), Unused(node, UNSURE, doubt))
+            with_doubt.setdefault((node.file, node.label), Unused(node, UNSURE, doubt))
         else:
-            undoubted.setdefault((node.file, node.label), node)
-    findings = [*doubted.values(), *checker.check_text([node for key, node in undoubted.items() if key not in doubted])]
+            without_doubt.setdefault((node.file, node.label), node)
+    findings = [
+        *with_doubt.values(),
+        *checker.check_text([node for key, node in without_doubt.items() if key not in with_doubt]),
+    ]
 
     # A member of an unused type is reported only if it is more certainly unused than the type.
-    levels = {unused.node.id: CERTAINTIES.index(unused.certainty) for unused in findings}
+    certainty_ranks = {unused.node.id: CERTAINTIES.index(unused.certainty) for unused in findings}
     findings = [
-        unused for unused in findings if levels[unused.node.id] < levels.get(unused.node.parent, len(CERTAINTIES))
+        unused
+        for unused in findings
+        if certainty_ranks[unused.node.id] < certainty_ranks.get(unused.node.parent, len(CERTAINTIES))
     ]
-    return sorted(findings, key=lambda unused: (levels[unused.node.id], *_longest_first(graph, unused.node)))
+    return sorted(findings, key=lambda unused: (certainty_ranks[unused.node.id], *_longest_first(graph, unused.node)))
 
 
 def _is_inline_test(node: Node, file: File) -> bool:
@@ -122,7 +128,10 @@ class _UsageChecker:
         self._outside_caller = cache(self._find_outside_caller)
 
     def find_doubt(self, node: Node, unsettled_uses: int) -> str | None:
-        """Returns a reason why a definition may be in use, as far as the graph and reflection show one."""
+        """Returns a reason why a definition may be in use after all, or None.
+
+        The reason comes from the graph, or from code that builds names at run time.
+        """
         family = self._graph.files[node.file].family
         conventions = conventions_of(family)
         if unsettled_uses:
@@ -133,15 +142,15 @@ class _UsageChecker:
                 return f"{decorator} may register it"
         if doubt := self._find_inheritance_doubt(node) or self._find_member_doubt(node, conventions):
             return doubt
-        if computed := self._reflection(family).pattern_for(node.name):
-            pattern, place = computed
+        if name_pattern := self._reflection(family).pattern_for(node.name):
+            pattern, place = name_pattern
             return f"names are built from {max(pattern, key=len)!r} at {place}"
         return None
 
     def _find_inheritance_doubt(self, node: Node) -> str | None:
         if node.kind in CLASS_KINDS:
-            inside = [self._nodes[base].name for base in self._hierarchy.bases.get(node.id, ())]
-            if bases := sorted(inside) or self._outside_bases.active_names(node):
+            workspace_bases = [self._nodes[base].name for base in self._hierarchy.bases.get(node.id, ())]
+            if bases := sorted(workspace_bases) or self._outside_bases.active_names(node):
                 return f"may be found as a subtype of {bases[0]}"
             if node.flags & NodeFlag.HAS_METACLASS:
                 return "its metaclass may register it"
@@ -162,12 +171,15 @@ class _UsageChecker:
         return None
 
     def _related_classes(self, class_id: int) -> list[Node]:
-        """Returns a class, its subclasses, and all their ancestors. So a mixin gets its subclasses' other bases."""
+        """Returns a class, its subclasses, and all their ancestors.
+
+        For a mixin, the result thus includes the other bases of the classes that use the mixin.
+        """
         class_ids = closure(self._hierarchy.bases, closure(self._hierarchy.subclasses, [class_id]))
         return [self._nodes[id_] for id_ in class_ids if id_ in self._nodes]
 
     def _find_outside_caller(self, class_id: int) -> str | None:
-        """Returns the name of an outside base that may call the methods of a class."""
+        """Returns the name of a base class from outside the workspace that may call a class's methods, or None."""
         # The bases of an anonymous class are recorded on the enclosing function or file, so non-classes are skipped.
         classes = [class_ for class_ in self._related_classes(class_id) if class_.kind in CLASS_KINDS]
         if bases := [name for class_ in classes for name in self._outside_bases.active_names(class_)]:
@@ -182,8 +194,8 @@ class _UsageChecker:
         for namesake in self._graph.rows(Node, "name", [node.name for node in searched]):
             if namesake.parent and namesake.kind != "heading":
                 own_lines[namesake.name][namesake.file].definitions.add(namesake.line)
-        # A mention in a definition's own body or doc comment is ignored, unless another unreferenced definition has the
-        # same name and may be the one meant.
+        # A mention in a definition's own body or doc comment is ignored. But if another unreferenced definition has the
+        # same name, the mention counts, because it may refer to that other definition.
         name_counts = Counter(node.name for node in nodes)
         for node in nodes:
             if node.name in own_lines and name_counts[node.name] == 1:
@@ -215,7 +227,8 @@ class _UsageChecker:
         elif parent.kind in FUNCTION_KINDS:
             neighbours = []
         elif conventions_of(family).pastes_tokens:
-            # Only this file can use what is private to it, but a macro that pastes names may come from any header.
+            # Only this file can use its private definitions. But it may do so through a macro that builds the name with
+            # `##`, and such a macro may come from any header that the file uses.
             neighbours = links.targets[links.sources == node.file].tolist()
         else:
             neighbours = users

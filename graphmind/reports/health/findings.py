@@ -1,4 +1,4 @@
-"""Caches the findings of `report panoramic` that depend on the index alone, for as long as it is unchanged."""
+"""Caches the parts of `report panoramic` that are computed from the index alone, until the index changes."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Searches the workspace's text for uses of a name that no edge shows.
+"""Searches the workspace's text for uses of a name that are not edges in the graph.
 
 Such a use may be in a string, a template or a configuration file, or the name may be put together at run time.
 """
@@ -44,14 +44,15 @@ class Place(NamedTuple):
 
 @dataclass
 class OwnLines:
-    """Holds the lines of one file on which a name does not count as a mention."""
+    """Holds the lines of one file that belong to a name's own definition. The name is not a mention there."""
 
-    definitions: set[int] = field(default_factory=set)  # Only the first occurrence on each of these is skipped.
+    # On each of these lines, only the name's first occurrence is skipped.
+    definitions: set[int] = field(default_factory=set)
     body: range = range(0)
 
 
 class TextSearch:
-    """Reads the workspace's files up to `MAX_BYTES`, past which `is_complete` is false."""
+    """Searches the workspace's files. After it has read `MAX_BYTES`, it stops reading and `is_complete` is false."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -64,13 +65,13 @@ class TextSearch:
     def _read(self, file: File) -> str:
         self._bytes_left -= file.size
         text = read_text(self._graph.root, file.path) if self.is_complete else ""
-        # A diagram or page that graphmind made of the project names everything in it.
+        # A diagram or HTML page that graphmind generated names every symbol in the project, so it is ignored.
         return "" if GENERATED_MARK in text[:200] else text
 
     def find_mentions(
         self, own_lines: Mapping[str, Mapping[int, OwnLines]], *, any_case: Collection[str]
     ) -> dict[str, Place]:
-        """Returns, for each name in `own_lines`, a place other than its own lines that holds it as a word.
+        """Returns, for each name in `own_lines`, one place outside its definition where it occurs as a whole word.
 
         The names in `any_case` are found in any letter case.
         """
@@ -93,7 +94,10 @@ class TextSearch:
         return mentions
 
     def _names_by_file(self, names: Collection[str]) -> dict[int, list[str]]:
-        """Returns the names that each file may hold, according to the trigram index, which is read only once."""
+        """Returns the names that each file may contain, according to the trigram index.
+
+        A slot is the key under which that index stores a trigram. The index is read once for all names.
+        """
         slots_by_name = {}
         for name in names:
             slots_by_name[name] = {slot_of(gram) for grams in grams_of(name.casefold().encode()) for gram in grams}
@@ -146,7 +150,8 @@ class Reflection:
     def pattern_for(self, name: str) -> tuple[NamePattern, Place] | None:
         """Returns the longest pattern from which a name could be put together, and where the pattern is written.
 
-        A whole file has many formatted strings, so a pattern counts only if it divides the name between words.
+        For example, the pattern of `f"on_{event}"` fits `on_click`. A file has many unrelated formatted strings, so a
+        pattern counts only if it splits the name at an underscore or a capital letter.
         """
         cuts = [index for index in range(1, len(name)) if "_" in name[index - 1 : index + 1] or name[index].isupper()]
         starts = [name[:cut] for cut in cuts]

@@ -22,7 +22,7 @@ from graphmind.store.schema import File
 
 # Within the token budget, the sections get rows in these proportions.
 _SHARES = {"modules": 3, "cycles": 1, "subsystems": 1.5, "unused": 1.5}
-# A section with this share gets all of its rows before any other gets its second.
+# A section with this share gets all of its rows before any other section gets its second row.
 _OVERRIDING_SHARE = 1e9
 # These limits keep each row on one line. They bound a cycle's steps and the list of what a subsystem uses.
 _MAX_CYCLE_STEPS = 12
@@ -36,7 +36,7 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
     structure = structure_of(context.index_manager, graph)
     scope_files = files_in_scope(context, structure, scope)
     shown_ids = {file.file for file in product_code(structure, scope_files)}
-    # A scope chooses what is shown. What depends on its files is still counted in the whole project.
+    # The scope only chooses which files are shown. Their dependents are still counted across the whole project.
     measured_ids = shown_ids | {file.file for file in product_code(structure, files_in_scope(context, structure, None))}
     measured_files = sorted(graph.files[id_] for id_ in measured_ids)
     findings = context.index_manager.cached(FindingsCache).get(graph, structure, measured_files)
@@ -59,7 +59,7 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
     }
     if only:
         sections = {name: rows for name, rows in sections.items() if name in only}
-    set_apart = Counter(_reason_set_apart(structure, file) for file in scope_files if file.file not in shown_ids)
+    set_apart = Counter(_reason_left_out(structure, file) for file in scope_files if file.file not in shown_ids)
 
     def build_page(rows: dict[str, list[Any]]) -> Report:
         return {
@@ -70,14 +70,15 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
             "total_modules": len(risks),
             "totals": {name: totals[name] for name in sections},
             "set_apart": dict(set_apart.most_common()),
-            "history": churn.basis,
+            "history": churn.explanation,
         }
 
     shares = {**_SHARES, "modules": _OVERRIDING_SHARE} if top_n else _SHARES
     return in_sections(sections, build_page, shares, exit_code=0)
 
 
-def _reason_set_apart(structure: Structure, file: File) -> str:
+def _reason_left_out(structure: Structure, file: File) -> str:
+    """Returns why a file is left out of the report, such as "test" or "not code"."""
     role = structure.subsystem_of[file.file].role
     if role not in (SOURCE, OTHER):
         return role

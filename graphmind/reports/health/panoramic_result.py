@@ -37,9 +37,9 @@ class ImportStep(TypedDict):
 
 class CycleRow(TypedDict):
     kind: str
-    imports: list[ImportStep]  # Each import leads to the file of the next, and the last leads to the first.
+    imports: list[ImportStep]  # Each import leads to the next step's file, and the last leads back to the first.
     length: int  # For a very long cycle, this is more than the number of imports that are listed.
-    tangled_files: int
+    tangled_files: int  # The number of files that can all reach each other through imports, this cycle's included.
 
 
 class SubsystemRow(TypedDict):
@@ -66,9 +66,11 @@ class Report(Paged):
     subsystems: list[SubsystemRow]
     unused: list[UnusedRow]
     total_modules: int
-    totals: dict[str, dict[str, int]]  # Each requested section has its count under `all`, and one for each category.
+    # This maps each requested section to its counts: the total under `all`, and a count for each category, such as
+    # `critical`.
+    totals: dict[str, dict[str, int]]
     set_apart: dict[str, int]  # The number of files that were left out, by their role.
-    history: str
+    history: str  # This says which commits the churn was counted from, or why there is no churn.
 
 
 def report_text(result: Report) -> list[str]:

@@ -13,11 +13,13 @@ from graphmind.index.rank import pagerank
 from graphmind.reports.file_links import Links
 from graphmind.store.schema import File
 
-# The risk is the weighted mean of three scores, each between 0 and 1.
+# The risk is the weighted mean of three scores, each between 0 and 1. Reach measures how many files depend on a file,
+# centrality is based on its PageRank, and churn measures how many commits changed it.
 REACH_WEIGHT, CENTRALITY_WEIGHT, CHURN_WEIGHT = 0.35, 0.35, 0.3
+# A file with at least this risk is marked as critical.
 CRITICAL_RISK = 0.7
 
-# Reachability is worked out for this many files in one pass, which takes this many bits of memory for each file.
+# Reachability is computed for this many files in one pass. A pass needs up to this many bits of memory per file.
 _FILES_PER_PASS = 16384
 
 
@@ -64,7 +66,8 @@ def measure_files(files: Sequence[File], links: Links) -> list[FileMetrics]:
     upstream = _count_reachable(components, order, components.pred)
     downstream = _count_reachable(components, order[::-1], components.succ)
     dependents = np.bincount(targets, minlength=len(files))
-    # In a tangled project nearly every file reaches every other, so direct dependents make up half of the reach.
+    # In a project with many cycles, nearly every file reaches every other. So the number of direct dependents makes up
+    # half of the reach score.
     reach = (upstream / max(upstream.max(), 1) + _log_scale(dependents)) / 2
     centrality_rank = np.searchsorted(np.sort(-ranks), -ranks) + 1
     columns = (dependents, upstream, downstream, reach, centrality, centrality_rank)

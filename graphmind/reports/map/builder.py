@@ -1,4 +1,7 @@
-"""Builds the map: lists the items of each section in order of importance, and assembles a page from some of them."""
+"""Builds the answer of `map`, an overview of a project.
+
+Each section's items are listed in order of importance, and a page shows as many of them as fit the budget.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +35,7 @@ _SHARES = {
     "details": 0.8,
     "manifests": 0.2,
     "configuration": 0.5,
-    "set_apart": 0.4,
+    "set_apart": 0.4,  # These are the groups of files outside the product, such as tests and vendored code.
     "extras": 0.4,  # These are the optional and the development dependencies.
     "uses": 0.3,
 }
@@ -42,13 +45,14 @@ _COUNTED_SECTIONS = ("symbols", "subsystems", "dependencies", "manifests", "comm
 _MAX_LANGUAGES = 4
 _MAX_DESCRIPTION_CHARS = 200
 _MAX_LIST_ITEMS = 12
-# A README often repeats the manifest's description. It is shown only if it adds many words and shares few.
+# A README often repeats the manifest's description. So the README's introduction is shown only if it has many new
+# words, and shares few words with the description.
 _MIN_NEW_WORDS = 9
 _MAX_SHARED_WORDS = 11
 # Every signature takes at least this many tokens, which bounds the number of symbols that fit a budget.
 _MIN_SIGNATURE_TOKENS = 2
-# The best quarter of a page's symbols get a summary. Without a focus, this many symbols are left out of that count, so
-# that a small map lists more symbols instead.
+# The top quarter of a page's symbols are shown with a summary. If the map has no focus, this number is subtracted from
+# the symbol count first, so that a small map spends its budget on more symbols rather than on summaries.
 _SYMBOLS_BEFORE_SUMMARIES = 60
 
 
@@ -108,7 +112,7 @@ class _MapBuilder:
                         dependencies.append((manifest, dependency))
                     else:
                         extras.append((manifest, dependency))
-        # Each item of these two sections is a subsystem, a key of its view, and the value.
+        # Each item of `details` and `uses` holds a subsystem, a key of `SubsystemView`, and the value for that key.
         details: list[tuple[Subsystem, str, object]] = []
         uses = []
         summaries = survey.summaries(self._subsystems)
@@ -162,7 +166,7 @@ class _MapBuilder:
         return cast(Map, about | _without_empty(page))
 
     def _subsystem_views(self, shown: dict[str, list[Any]]) -> list[SubsystemView]:
-        """Describes each subsystem that is on the page, or that has a detail or a symbol on it."""
+        """Describes each subsystem that is on the page, or one of whose details or symbols is on the page."""
         graph, structure = self._survey.graph, self._survey.structure
         fields: dict[Subsystem, dict[str, Any]] = {subsystem: {} for subsystem in shown["subsystems"]}
         for subsystem, key, value in shown["details"] + shown["uses"]:
@@ -186,7 +190,7 @@ class _MapBuilder:
     def _manifest_views(
         self, manifests: list[ManifestSummary], dependencies: list[tuple[ManifestSummary, Dependency]]
     ) -> list[ManifestView]:
-        """Describes each manifest that is on the page, or that has a dependency on it."""
+        """Describes each manifest that is on the page, or one of whose dependencies is on the page."""
         fields: dict[str, dict[str, Any]] = {}
         for manifest in manifests:
             # The name and version of a top-level manifest are already in the map's title.

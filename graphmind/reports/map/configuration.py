@@ -1,4 +1,4 @@
-"""Lists a project's configuration files. It goes by their names alone, since their contents may hold secrets."""
+"""Lists a project's configuration files. Only their names are examined, because their contents may hold secrets."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ _FOLDERS_WITH_HIDDEN_FILES = ("", ".github/workflows/", ".circleci/", ".ci/")
 
 
 def find_configuration(graph: Graph, structure: Structure, manifests: list[ManifestSummary]) -> list[str]:
-    """Lists the paths: first the product's own settings, then those of its deployment, then those of its tools."""
+    """Lists the configuration files' paths: first the product's settings, then deployment files, then tool settings."""
     subsystems = (subsystem for subsystem in structure.subsystems if subsystem.role in (SOURCE, OTHER))
     paths = {file.path for subsystem in subsystems for file in subsystem.files} | _hidden_files(graph.root)
     paths -= {manifest.path for manifest in manifests if manifest.declares_package}

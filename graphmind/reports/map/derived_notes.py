@@ -28,12 +28,13 @@ if TYPE_CHECKING:
 DERIVED = "derived"
 
 _ID = re.compile(r"(?:derived)?(_[a-z2-7]{7})")
-# Matches the tags that ask for derived notes. A plain tag such as `auth` is more likely the user's own.
+# This matches the tags that ask for derived notes. A tag without a colon, such as `auth`, is more likely to be the
+# user's own tag.
 _TAG = re.compile(
     r"project:(?:readme|manifest|structure|overview|entry|config|build|infra|docs|file)|(?:file|lang):\S+"
     r"|api:(?:http|websocket|graphql)|db:(?:sql|orm)|config:env|ui:component|readme:md"
 )
-# Maps a tag to the questions that it answers, as they read once their stop words are removed.
+# This maps a tag to a pattern for the queries that it answers. A query is matched after its stop words are removed.
 _TOPICS = {
     "project:overview": "architecture|overview|subsystems|(?:main|key) (?:modules|components)|architecture overview",
     "project:structure": "(?:architecture |directory |folder )?(?:structure|layout)|directory tree|files|folders",
@@ -47,9 +48,9 @@ _STOP_WORDS = """
     a about all an and are code codebase describe do does explain file for give has have how i in is it its list me of
     on our project repo repository s show summarise summarize summary the there this to use uses what whats which
 """
-# A longer query is not searched for paths, and only this many of its words are matched against names.
+# A query with more words than this is not searched for paths. Only this many words are matched against names.
 _MAX_WORDS = 12
-# Files are ranked by at most this many of the definition names that contain a word of the query.
+# When files are ranked, at most this many definition names that contain a word of the query are considered.
 _MAX_MATCHED_NAMES = 1000
 
 
@@ -58,31 +59,34 @@ def derived_notes(
     query: str,
     tags: Sequence[str],
     project: str | None = None,
-    admits: Callable[[Record], bool] = lambda record: True,
+    passes_filter: Callable[[Record], bool] = lambda record: True,
 ) -> Iterator[Record]:
-    """Yields the notes that answer a query, the best first. Most queries have none, and do not touch the index."""
+    """Yields the derived notes that answer a query, the best first.
+
+    Most queries have no derived notes, and for such a query the index is not opened.
+    """
     tokens = [token.strip("\"'`?,;()") for token in query.split()]
-    wanted = {tag.casefold() for tag in tags} | set(filter(_asks_for_notes, map(str.casefold, tokens)))
-    tokens = [token for token in tokens if token.casefold() not in wanted]
+    wanted_tags = {tag.casefold() for tag in tags} | set(filter(_is_derived_note_tag, map(str.casefold, tokens)))
+    tokens = [token for token in tokens if token.casefold() not in wanted_tags]
     paths = [token for token in tokens if _is_path(context, token)] if len(tokens) <= _MAX_WORDS else []
     words = re.findall(r"\w+", " ".join(token for token in tokens if token not in paths).casefold())
-    subject = [word for word in words if word not in _STOP_WORDS.split()]
-    if not any(map(_asks_for_notes, wanted)):
-        topics = {tag for tag, pattern in _TOPICS.items() if re.fullmatch(pattern, " ".join(subject))}
-        if not (topics or (paths and not subject)):
+    keywords = [word for word in words if word not in _STOP_WORDS.split()]
+    if not any(map(_is_derived_note_tag, wanted_tags)):
+        topics = {tag for tag, pattern in _TOPICS.items() if re.fullmatch(pattern, " ".join(keywords))}
+        if not (topics or (paths and not keywords)):
             return
-        wanted |= {"project:file"} if paths else topics
-    # Derived notes share their type and time, so one empty note shows whether the filter admits any.
-    if not admits(_record(context, "", tags, (), project)):
+        wanted_tags |= {"project:file"} if paths else topics
+    # All derived notes have the same type and time, so one empty note shows whether any could pass the filter.
+    if not passes_filter(_record(context, "", tags, (), project)):
         return
-    # Stored notes are worth finding even where the workspace cannot be indexed.
+    # If the workspace cannot be indexed, there are no derived notes, but the search must still return stored notes.
     with suppress(UsageError):
-        for summary in _find_summaries(context, wanted - {"project", DERIVED}, paths, subject):
-            yield from filter(admits, [_record(context, summary.key, summary.tags, summary.lines(), project)])
+        for summary in _find_summaries(context, wanted_tags - {"project", DERIVED}, paths, keywords):
+            yield from filter(passes_filter, [_record(context, summary.key, summary.tags, summary.lines(), project)])
 
 
 def derived_note(context: Context, id_: str) -> Record | None:
-    """Returns the derived note that has an id, or None."""
+    """Returns the derived note with this id, or None."""
     match = _ID.fullmatch(id_.strip().lower())
     if not match:
         return None
@@ -99,7 +103,7 @@ def derived_note(context: Context, id_: str) -> Record | None:
     return None
 
 
-def _asks_for_notes(tag: str) -> bool:
+def _is_derived_note_tag(tag: str) -> bool:
     if ":" not in tag:
         return False
     return bool(_TAG.fullmatch(tag) or re.fullmatch(layout_pattern(lambda layout: layout.manifest_tags), tag))
@@ -118,27 +122,32 @@ def _is_path(context: Context, word: str) -> bool:
     return "/" in word or word.rpartition(".")[2] in known or (context.root / word).is_file()
 
 
-def _find_summaries(context: Context, wanted: set[str], paths: list[str], words: list[str]) -> Iterator[Summary]:
+def _find_summaries(context: Context, wanted_tags: set[str], paths: list[str], words: list[str]) -> Iterator[Summary]:
     from graphmind.reports.map.file_tags import CONTENT_TAGS, files_with_tag
     from graphmind.reports.map.summaries import file_summary, project_summaries
 
     survey, graph = _survey(context), context.graph
-    if "project:file" not in wanted:
-        summaries = [summary for summary in project_summaries(survey) if wanted <= set(map(str.casefold, summary.tags))]
+    if "project:file" not in wanted_tags:
+        summaries = [
+            summary for summary in project_summaries(survey) if wanted_tags <= set(map(str.casefold, summary.tags))
+        ]
         terms = (*words, *paths)
         yield from sorted(summaries, key=lambda summary: -sum(term in summary.key.casefold() for term in terms))
-    wanted = wanted - {"project:file"}
-    if all(tag in CONTENT_TAGS or tag.startswith(("file:", "lang:")) for tag in wanted):
+    wanted_tags = wanted_tags - {"project:file"}
+    if all(tag in CONTENT_TAGS or tag.startswith(("file:", "lang:")) for tag in wanted_tags):
         named = {file.file for path in paths for file in find_files(graph, path, context.path)}
         file_ids = named if paths else set(graph.files)
         # The tags that need a search of the text come last, when the fewest files are left.
-        for tag in sorted(wanted, key=CONTENT_TAGS.__contains__):
+        for tag in sorted(wanted_tags, key=CONTENT_TAGS.__contains__):
             file_ids = files_with_tag(graph, tag, file_ids)
         yield from (file_summary(survey, file) for file in _rank_files(survey, file_ids, words))
 
 
 def _rank_files(survey: Survey, file_ids: set[int], words: list[str]) -> list[File]:
-    """Ranks files by the words in their paths and in the names that they define. If any match, the rest are dropped."""
+    """Ranks files by how many of `words` occur in their paths and in the names that they define.
+
+    If any file matches a word, the files that match no word are dropped.
+    """
     graph, subsystems, words = survey.graph, survey.structure.subsystem_of, words[:_MAX_WORDS]
     scores = {id_: 2 * sum(word in graph.files[id_].path.casefold() for word in words) for id_ in file_ids}
     if words:

@@ -21,9 +21,9 @@ _ENTRY_PATH = re.compile(
 
 
 def find_entry_points(graph: Graph, structure: Structure, manifests: list[ManifestSummary]) -> list[EntryPoint]:
-    """Lists the declared entry points, and then the conventional ones.
+    """Lists the entry points that the manifests declare, and then the ones found by convention.
 
-    A file that a build produces comes last, since its source is the place to read.
+    A generated file comes last, because its source is more useful to read.
     """
     own_manifests = (manifest for manifest in manifests if structure.has_source(manifest.folder))
     declared = [entry for manifest in own_manifests for entry in manifest.entry_points]
@@ -35,7 +35,7 @@ def find_entry_points(graph: Graph, structure: Structure, manifests: list[Manife
 def _conventional_entry_points(graph: Graph, structure: Structure) -> list[EntryPoint]:
     """Lists the `main` functions and the conventionally named files, such as `index.js`.
 
-    Those that use the most files and lie nearest the top come first.
+    An entry point comes earlier the more files it uses, and the nearer it is to the project's root.
     """
     import numpy as np
 

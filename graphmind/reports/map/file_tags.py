@@ -14,7 +14,8 @@ from graphmind.store.graph import Graph
 from graphmind.store.schema import File
 
 _IMPORT_OF = r"\b(?:import|from|require|use|using|include)\b.*\b"
-# Maps each topic's tag to the text that suggests it. The patterns are in ripgrep's syntax, for the trigram index.
+# This maps each topic's tag to a pattern for the text that suggests the topic. The patterns are in ripgrep's syntax,
+# because they are run by graphmind's text search, which uses the trigram index.
 _TOPIC_PATTERNS = {
     "api:http": (
         _IMPORT_OF
@@ -50,7 +51,7 @@ CONTENT_TAGS = (*_TOPIC_PATTERNS, "test")
 
 @cache
 def _matcher(tag: str) -> Matcher:
-    # Word boundaries for ASCII alone are much faster.
+    # ASCII word boundaries are much faster to match than Unicode word boundaries.
     return matcher_for([_TOPIC_PATTERNS[tag].replace(r"\b", r"(?-u:\b)")], literal=False)
 
 
@@ -59,7 +60,10 @@ def path_tag(path: str) -> str:
 
 
 def metadata_tags(file: File) -> list[str]:
-    """Returns the tags that need no look at the text. For a language that is not parsed, the extension stands in."""
+    """Returns the tags that can be given without reading a file.
+
+    If graphmind does not parse the file's language, the `lang:` tag holds the file's extension.
+    """
     tags = [path_tag(file.path)]
     if file.language:
         tags.append(f"lang:{file.language}")
@@ -73,15 +77,15 @@ def metadata_tags(file: File) -> list[str]:
 
 
 def content_tags(file: File, text: str) -> list[str]:
-    return [tag for tag in _TOPIC_PATTERNS if _is_scanned(file) and any(_matcher(tag).lines(text))]
+    return [tag for tag in _TOPIC_PATTERNS if _can_have_topics(file) and any(_matcher(tag).lines(text))]
 
 
 def files_with_tag(graph: Graph, tag: str, file_ids: Collection[int]) -> set[int]:
     if tag not in _TOPIC_PATTERNS:
         return {id_ for id_ in file_ids if tag in map(str.casefold, metadata_tags(graph.files[id_]))}
-    scope = Scope(lambda file: file.file in file_ids and _is_scanned(file))
+    scope = Scope(lambda file: file.file in file_ids and _can_have_topics(file))
     return {document.file.file for document, _ in find(graph, scope, _matcher(tag), max_lines=1) if document.file}
 
 
-def _is_scanned(file: File) -> bool:
+def _can_have_topics(file: File) -> bool:
     return bool(file.language) and file.language not in PROSE_LANGUAGES

@@ -1,4 +1,7 @@
-"""Turns a map's focus, which may be files, folders, symbols or questions, into the definitions to start ranking at."""
+"""Turns the `--focus` terms of `map` into weighted definitions, from which the ranking starts.
+
+A term may be a file, a folder, a symbol or a question.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from graphmind.store.schema import Node
 
 # A question is represented by this many of its best search hits. Later hits would weigh too little to matter.
 _HITS_PER_QUESTION = 12
-# A focus that is longer than this is treated as a question, and not looked up as a name.
+# A term that is longer than this is not looked up as a name.
 _MAX_NAME_CHARS = 1000
 _LOWERCASE_WORD = re.compile(r"[^\W_A-Z]+")
 
@@ -75,7 +78,7 @@ def _definitions_named(context: Context, name: str) -> list[Node]:
     if files:
         return graph.rows(Node, "file", [file.file for file in files])
     nodes = find_symbols(graph, name, context.path) if len(name.split()) == 1 else []
-    # Source symbols are listed first. If there is one, a test's symbol of the same name is dropped.
+    # `find_symbols` lists source symbols first. If there is a source symbol, tests' symbols of that name are dropped.
     nodes = [node for node in nodes if graph.files[node.file].role == graph.files[nodes[0].file].role]
     modules = [node.file for node in nodes if not node.parent]
     return [*nodes, *graph.rows(Node, "parent", [node.id for node in nodes]), *graph.rows(Node, "file", modules)]

@@ -1,7 +1,10 @@
-"""Ranks the definitions that a newcomer should see first, by PageRank over the whole project or from a focus.
+"""Ranks the definitions that a newcomer should see first.
 
-A definition's score is its PageRank times its interest, which says how much its signature tells a reader. The ranks in
-the index are not used, since they may lag behind an edit and count a class apart from its members.
+The ranking is a PageRank over the whole project, or starts from a focus: some definitions that the user chose. A
+definition's score is its PageRank times its interest, a factor for how much its signature tells a reader.
+
+The ranks stored in the index are not used. They may lag behind an edit, and they do not add the ranks of a class's
+members to the class.
 """
 
 from __future__ import annotations
@@ -36,18 +39,19 @@ _TYPE_KINDS = ("class", "interface", "struct", "trait", "enum", "type")
 # These factors lower the interest of a definition.
 _PRIVATE_FACTOR = 0.1  # Its name or a keyword marks it as private.
 _UNEXPORTED_FACTOR = 0.3  # It is not exported. The penalty is mild, since a program may export nothing.
-_COMMONPLACE_FACTOR = 0.3  # It is an error class, a method that every class has, or one of many with the same name.
-_MEMBER_FACTOR = 0.5  # It is a member, whose class is shown anyway.
+_COMMONPLACE_FACTOR = 0.3  # It is an error class, a method such as `toString`, or has a common name.
+_MEMBER_FACTOR = 0.5  # It is a member of a class, and the class is shown anyway.
+# A name is common if more source files than this define it.
 _MAX_FILES_WITH_NAME = 3
 _COMMONPLACE_NAME = "(Error|Exception|Warning)$|^(toString|ToString|String|equals|hashCode|fmt)$"
 
 # Tests and examples show what users call, so PageRank's random walks start there too. Their total start weight is at
-# most this share of the source's.
+# most this share of the source code's total start weight.
 _NON_SOURCE_START_SHARE = 0.4
 # These factors lower the weight of an edge.
 _SAME_FILE_FACTOR = 0.3
 _REVERSE_FACTOR = 0.4  # From a focus, the walk also goes from a definition to its users.
-_TEST_USER_FACTOR = 0.1  # It seldom goes to a user that is a test or an example.
+_TEST_USER_FACTOR = 0.1  # The walk seldom goes to a user that is a test or an example.
 
 _KIND_INTEREST_SQL = " ".join(f"WHEN '{kind}' THEN {interest}" for kind, interest in _INTEREST_BY_KIND.items())
 _IS_INLINE_TEST_SQL = " OR ".join(
@@ -106,8 +110,8 @@ class Ranking:
         parents = np.where(np.asarray(nodes["parent"]) == 0, positions, self._positions(nodes["parent"]))
         # Each definition is mapped to its outermost ancestor that lies directly in a file or a namespace.
         self._top_level = np.where(self._is_scope[parents], positions, parents)
-        while (self._top_level != (higher := self._top_level[self._top_level])).any():
-            self._top_level = higher
+        while (self._top_level != (ancestors := self._top_level[self._top_level])).any():
+            self._top_level = ancestors
         self._is_top_level = self._top_level == positions
         can_be_shown = self._is_top_level | (is_type[parents] & (parents == self._top_level))
         self._interest = np.asarray(nodes["interest"], float) * can_be_shown * file_is_code[files]
@@ -126,18 +130,18 @@ class Ranking:
 
     @cached_property
     def overview(self) -> Overview:
-        """Orders the definitions of the whole project, so that every subsystem has one near the start."""
+        """Orders the definitions of the whole project, so that every subsystem has a definition near the start."""
         scores = self._project_scores()
         order = self._sort(scores)
         subsystems = self.subsystems[order]
         weights = np.bincount(subsystems, scores[order], self._subsystem_count)
-        # A definition's priority grows with its subsystem's weight, and falls with its place within that subsystem.
+        # A definition's priority grows with its subsystem's weight, and falls with its rank in that subsystem.
         grouped = np.argsort(subsystems, kind="stable")
         group_starts = subsystems[grouped].searchsorted(subsystems[grouped])
-        place = 1 + np.arange(len(order)) - group_starts
+        rank_in_subsystem = 1 + np.arange(len(order)) - group_starts
         share_of_best = scores[order[grouped]] / scores[order[grouped[group_starts]]]
         priorities = np.empty(len(order))
-        priorities[grouped] = np.sqrt(weights[subsystems[grouped]]) * share_of_best**0.25 / place
+        priorities[grouped] = np.sqrt(weights[subsystems[grouped]]) * share_of_best**0.25 / rank_in_subsystem
         by_priority = np.argsort(-priorities.astype(np.float32), kind="stable")
         return Overview(order[by_priority], weights.astype(np.float32).tolist())
 
@@ -145,7 +149,8 @@ class Ranking:
         """Orders the definitions by their nearness to a focus, which maps node ids to weights."""
         prior = np.zeros(len(self.ids))
         prior[self._positions(list(focus))] = list(focus.values())
-        # Popular definitions are held back, since they would be near any focus and would lead on to everything.
+        # Popular definitions are given less weight. Otherwise they would rank high for any focus, and the walk would
+        # spread from them to the whole project.
         popularity = (1 + np.bincount(self._targets, minlength=len(self.ids))) ** 0.25
         forwards = self._weights / popularity[self._targets] ** 2
         backwards = forwards * _REVERSE_FACTOR * np.where(self._in_source[self._sources], 1, _TEST_USER_FACTOR)
@@ -160,7 +165,7 @@ class Ranking:
         is_heaviest = (prior == prior.max()) & ~self._is_scope
         focus_interest = 2 * np.maximum(interest, np.where(is_heaviest, 0.2, 0))
         scores = ranks * np.where(in_focus, focus_interest, interest * self._in_source / popularity)
-        # The best definition of the focus comes first, even if something that it uses ranks higher.
+        # The best definition in the focus comes first, even if a definition that it uses ranks higher.
         scores[(scores * in_focus).argmax()] = 2 * scores.max()
         # A member is shown under its class, so the class must come no later.
         np.maximum.at(scores, self._top_level, scores.copy())
@@ -171,7 +176,7 @@ class Ranking:
         return self._positions_by_id.take(sorted_indexes, mode="clip")
 
     def _project_scores(self) -> NDArray[np.float64]:
-        """Scores every definition. A class gets its members' ranks too, and what is never shown scores zero."""
+        """Scores every definition. A class's score includes its members' ranks. A hidden definition scores zero."""
         prior = self._start_weights.copy()
         in_source, elsewhere = prior[self._in_source].sum(), prior[~self._in_source].sum()
         if in_source and elsewhere:

@@ -42,14 +42,17 @@ class Readme(NamedTuple):
     commands: list[Command]
 
     def introduction(self, project_name: str) -> str:
-        """Returns the paragraph that says what the project is or does, or "". Sponsors and notices often precede it."""
+        """Returns the paragraph that says what the project is or does, or "".
+
+        It is not always the first paragraph, because sponsors and notices often come first.
+        """
         word = re.sub(r"(?:/v\d+|[-_][\d.]+)$", "", project_name).rpartition("/")[2]
         name_then_verb = re.compile(rf"(?i)(?<!\w){re.escape(word)}(?!\w)[^.]{{0,20}} (?:is|[a-z]+s) ")
         return next(filter(name_then_verb.search, self.paragraphs), "")
 
 
 def read_readme(graph: Graph) -> Readme | None:
-    """Reads the README that lies nearest the top, or the largest of several there."""
+    """Reads the README nearest to the project's root. If several are equally near, it reads the largest."""
     files = [
         file
         for file in graph.files.values()
@@ -85,7 +88,10 @@ def _strip_markup(text: str) -> str:
 
 
 def first_sentences(text: str, max_chars: int) -> str:
-    """Returns as many whole sentences of the first paragraph as fit. If hardly any fit, it cuts a sentence short."""
+    """Returns as many whole sentences of the first paragraph as fit in `max_chars`.
+
+    If the sentences that fit would fill less than an eighth of that, the text is cut in mid-sentence instead.
+    """
     paragraph = " ".join(text.strip()[: 10 * max_chars].partition("\n\n")[0].split())
     if len(paragraph) > max_chars:
         end = paragraph.rfind(". ", max_chars // 8, max_chars + 1)

@@ -67,10 +67,10 @@ class Map(Paged, total=False):
     commands: list[CommandView]
     entry_points: list[EntryView]
     configuration: list[str]
-    above: str  # The folders that the subsystems' names leave out.
+    above: str  # This is the path prefix that all subsystems share, and that their names leave out.
     subsystems: list[SubsystemView]
-    set_apart: list[SetApartView]
-    left_out: dict[str, int]
+    set_apart: list[SetApartView]  # These are the groups of files outside the product, such as tests and vendored code.
+    left_out: dict[str, int]  # This maps each section to the number of its items that are not on the page.
 
 
 class _Style(NamedTuple):
@@ -116,9 +116,10 @@ _NOUNS = {
     "entry_points": ("entry point", "entry points"),
     "configuration": ("config file", "config files"),
 }
-# The last line counts at most this many kinds of what was left out.
+# The last line says how many items were left out, for at most this many kinds of item.
 _MAX_LEFT_OUT_KINDS = 3
-# In a subsystem's `uses` list, a folder that both subsystems share becomes `…/` if it is deeper than this.
+# In a subsystem's `uses` list, a folder that the subsystem shares with a used subsystem is written as `…/` if the
+# folder is more than this many levels deep.
 _MAX_REPEATED_DEPTH = 2
 
 
@@ -173,7 +174,7 @@ def _manifest_line(manifest: ManifestView, style: _Style) -> str:
 def _command_lines(commands: list[CommandView]) -> list[str]:
     by_purpose: dict[str, list[str]] = {}
     for command in commands:
-        # Commands get backticks in the text form too, since any separator between bare commands would read as shell.
+        # Commands get backticks in the text form too. Without them, a separator would look like a part of a command.
         by_purpose.setdefault(command["purpose"], []).append(markdown.code(command["command"]))
     return [f"{purpose}: {', '.join(texts)}" for purpose, texts in by_purpose.items()]
 
@@ -195,7 +196,8 @@ def _subsystem_lines(subsystem: SubsystemView, prefix: str, style: _Style) -> It
     title = f"{style.code(subsystem['name'])} ({pluralize(subsystem['files'], 'file')})"
     yield style.item(depth, f"{title} {'; '.join(details)}".rstrip())
 
-    # A symbol's path starts at the folder in the subsystem's name, and is given once. A member goes under its class.
+    # A symbol's path is shown relative to the subsystem's folder, and is left out if it is the same as the previous
+    # symbol's. A member is indented under its class.
     full_name, previous_path, top_level_name = prefix + subsystem["name"], "", ""
     for symbol in subsystem.get("symbols", ()):
         path = symbol["file_path"]
@@ -212,7 +214,10 @@ def _subsystem_lines(subsystem: SubsystemView, prefix: str, style: _Style) -> It
 
 
 def _abbreviate(name: str, user: str) -> str:
-    """Shortens a used subsystem's name to its first member. A deep folder that it shares with `user` becomes `…/`."""
+    """Shortens the name of a subsystem that `user` uses: `src/{a,b,c}` becomes `src/{a,…}`.
+
+    A deep folder that both names share becomes `…/`.
+    """
     folder = user[: user.rfind("/") + 1]
     if folder.count("/") > _MAX_REPEATED_DEPTH and name.startswith(folder):
         name = f"…/{name.removeprefix(folder)}"

@@ -22,7 +22,8 @@ _BOILERPLATE = re.compile(
 def signature_of(node: Node, family: str) -> str:
     """Returns a definition's signature on one short line, without any value that could be a secret."""
     text = " ".join(node.signature.split()) or node.name
-    # A value such as `LazySettings()` says what a variable is. No other value is shown.
+    # A variable's value is shown only if it is a call without arguments, such as `LazySettings()`, which tells its
+    # type.
     if node.kind in ("variable", "constant") and not re.fullmatch(r"[^=]*= (?:new )?[\w.]+\(\)", text):
         text = text.partition("=")[0].strip()
     elif node.kind == "macro" and (head := conventions_of(family).macro_head.match(text)):
@@ -40,7 +41,7 @@ def _hide_secret_default(match: re.Match[str]) -> str:
 
 
 def _truncate(signature: str) -> str:
-    """Cuts a long signature, after a whole parameter if it can."""
+    """Cuts a long signature, at the end of a parameter if possible."""
     if len(signature) <= MAX_SIGNATURE_CHARS:
         return signature
     comma = signature.rfind(", ", 0, MAX_SIGNATURE_CHARS)
@@ -49,7 +50,10 @@ def _truncate(signature: str) -> str:
 
 
 def summary_of(node: Node, max_chars: int = 120) -> str:
-    """Returns the first sentence of a definition's documentation, or "" if that is a licence or meant for a tool."""
+    """Returns the first sentence of a definition's documentation.
+
+    Returns "" if that sentence is a licence notice or a directive for a tool.
+    """
     text = first_sentences(re.sub(r"(?m)^[=~-]{3,}$", "", node.doc), 1000)
     sentence = re.split(r"(?<=[a-z)`]{2}\.) (?=[A-Z@{<])", text)[0]
     return "" if _BOILERPLATE.search(sentence) else first_sentences(sentence, max_chars)

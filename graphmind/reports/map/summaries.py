@@ -38,9 +38,9 @@ _DOCUMENT = re.compile(r"(?i)(?:docs?/)?[^/]+\.(?:md|rst|adoc)|changelog|changes
 
 
 class Summary(NamedTuple):
-    key: str  # It stays the same for as long as the summary's subject exists.
+    key: str  # The note's id is computed from this key, which stays the same as long as the summary's subject exists.
     tags: tuple[str, ...]
-    lines: Callable[[], Iterable[str]]  # It is called only for a summary that is shown.
+    lines: Callable[[], Iterable[str]]  # This function is called only if the summary is shown.
 
 
 def project_summaries(survey: Survey) -> Iterator[Summary]:
@@ -90,7 +90,10 @@ def _summary(key: str, tags: tuple[str, ...], lines: list[str]) -> Summary:
 
 
 def _list_line(title: str, items: Sequence[str], limit: int = _MAX_LIST_ITEMS) -> str:
-    """Returns a line that lists the first items. It is empty if there are none, and a note drops its empty lines."""
+    """Returns a line with a title and the first `limit` items.
+
+    With no items it returns "", which is later dropped from the note.
+    """
     if not items:
         return ""
     more = f" and {len(items) - limit:,} more" if len(items) > limit else ""
@@ -103,7 +106,10 @@ def _name_tag(path: str) -> str:
 
 
 def _mention_tags(paths: Sequence[str]) -> list[str]:
-    """Returns tags for the files that a note lists. They keep the dot, unlike the tag of a file's own note."""
+    """Returns tags for the files that a note lists, such as `file:src:app.py`.
+
+    The note about the file itself has a different tag, without the dot: `file:src:app:py`.
+    """
     return [f"file:{path.replace('/', ':')}" for path in paths[:_MAX_FILE_TAGS]]
 
 
@@ -196,7 +202,7 @@ def _definition_lines(nodes: list[Node], family: str) -> Iterator[str]:
 
 
 def _users(survey: Survey, file: File) -> list[File]:
-    """Lists the files that use a file: source files first, and among them those with the most edges."""
+    """Lists the files that use a file. Source files come first, and then the order is by the number of edges."""
     links = survey.structure.links
     incoming = links.targets == file.file
     edge_counts = dict(zip(links.sources[incoming].tolist(), links.counts[incoming].tolist(), strict=True))

@@ -1,4 +1,4 @@
-"""Gathers the facts about a project that the map and the project summaries show. Each is worked out on first use."""
+"""Gathers the facts about a project that `map` and the project summaries show, such as its manifests and commands."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ from graphmind.store.schema import Node
 if TYPE_CHECKING:
     from graphmind.reports.map.ranking import Ranking
 
-# A subsystem's line in the map names at most this many of its folders, and of the subsystems that it uses.
+# These limit how many folders, and how many used subsystems, a subsystem's line in the map names.
 MAX_SUBFOLDERS = 8
 MAX_USED_SUBSYSTEMS = 3
 
@@ -44,6 +44,8 @@ class _RankingCache:
 
 
 class Survey:
+    """Holds the facts about one project. Each fact is computed when it is first used."""
+
     def __init__(self, index_manager: IndexManager, graph: Graph) -> None:
         self.graph, self.structure, self._index_manager = graph, structure_of(index_manager, graph), index_manager
         self.source_subsystems = [subsystem for subsystem in self.structure.subsystems if subsystem.role == SOURCE]
@@ -111,12 +113,12 @@ class Survey:
 
     @cached_property
     def subsystems_by_weight(self) -> list[Subsystem]:
-        """Lists the source subsystems, those with the most important definitions first."""
+        """Lists the source subsystems by the total score of their definitions, the highest first."""
         weights = dict(zip(self.structure.subsystems, self.ranking.overview.subsystem_weights, strict=True))
         return sorted(self.source_subsystems, key=lambda subsystem: (-weights[subsystem], subsystem.name))
 
     def subfolders(self, subsystem: Subsystem) -> list[str]:
-        """Lists a subsystem's folders, except those that are already in its name. Those with most code come first."""
+        """Lists a subsystem's folders, the largest first. Folders that the subsystem's name mentions are left out."""
         lines: Counter[str] = Counter()
         for file in sorted(filter(is_code, subsystem.files), key=lambda file: file.path):
             folder, slash, _ = file.path[len(subsystem.folder) :].partition("/")
@@ -146,7 +148,7 @@ class Survey:
 
     @cached_property
     def used_subsystems(self) -> dict[Subsystem, list[Subsystem]]:
-        """Maps each source subsystem to the others that it has the most links to."""
+        """Maps each source subsystem to the other subsystems that it uses most."""
         import numpy as np
 
         links, subsystems = self.structure.links, self.source_subsystems
@@ -168,4 +170,5 @@ def _most_linked(link_counts: dict[Subsystem, int]) -> list[Subsystem]:
 
 
 def _has_several_members(subsystem: Subsystem) -> bool:
+    """Says whether a subsystem joins several folders or files, as its name shows: `src/{views,urls}`."""
     return subsystem.name.endswith("}")

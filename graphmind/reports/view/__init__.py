@@ -1,1 +1,1 @@
-"""Makes one HTML file that shows a project. `contents` is its data, and `page/` has its markup, style and scripts."""
+"""Builds the HTML page of `view`. `contents.py` gathers the page's data, and `page/` holds its markup and scripts."""

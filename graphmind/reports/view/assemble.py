@@ -1,4 +1,7 @@
-"""Puts the page, its library and its data into one file, with a policy that lets it fetch and run nothing else."""
+"""Assembles the HTML page of `view` as one file, with its scripts, its graph library and its data.
+
+The page's Content Security Policy forbids it to fetch or run anything else.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from graphmind.reports.diagrams.formats import GENERATED_MARK, safe_line
 
 LIBRARY = "cytoscape-3.35.1.min.js"
 
-# Each script may use those before it while it loads.
+# The order matters, because a script may use the earlier scripts while it loads.
 _SCRIPTS = (
     "model.js",
     "elements.js",
@@ -40,7 +43,7 @@ def assemble(title: str, data: object) -> str:
         f"default-src 'none'; script-src {_hash(library)} {_hash(script)}; style-src {_hash(style)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
-    # Without a `<`, no text can end the element that holds the data.
+    # Every `<` is escaped, so that no text in the data can close the `<script>` element that holds it.
     text = msgspec.json.encode(data).decode().replace("<", "\\u003c")
     parts = {"style": style, "library": library, "script": script, "policy": policy, "data": text}
     return Template(read("page", "page.html")).substitute(parts, title=escape(safe_line(title)), mark=GENERATED_MARK)

@@ -1,4 +1,4 @@
-"""Builds the page for `view` from the index and, if asked, the memory."""
+"""Builds the HTML page for `view` from the index and, if asked, from the memory."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ class Page(NamedTuple):
 
 
 def build_page(context: Context, scope: str | None, *, memory: bool, values: bool) -> Page:
+    """Builds the page. `memory` adds the memory's records, and `values` keeps constants' values in signatures."""
     survey = Survey(context.index_manager, context.graph)
     structure, (name, _, description) = survey.structure, survey.identity
     files = files_in_scope(context, structure, scope)
@@ -39,5 +40,5 @@ def build_page(context: Context, scope: str | None, *, memory: bool, values: boo
             memory_problem = f"no notes, stashes or trails: {error}"
     project = {"project": name, "description": shorten(description), "scope": scope or ""}
     html = assemble(name, {**project, "records": records, **contents.tables()})
-    left_out = {what: count for what, count in contents.left_out.items() if count}
+    left_out = {kind: count for kind, count in contents.left_out.items() if count}
     return Page(html, len(contents.files), len(contents.symbol_positions), len(records), left_out, memory_problem)

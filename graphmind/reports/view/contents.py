@@ -25,12 +25,13 @@ if TYPE_CHECKING:
     from graphmind.store.graph import Graph
     from graphmind.store.schema import File
 
-# A larger page would open slowly. Past these limits, the product's own code is kept first, and then what ranks highest.
+# A larger page would open slowly. If a project exceeds these limits, the page keeps the product's own code first, and
+# then the items with the highest rank.
 MAX_FILES = 20_000
 MAX_SYMBOLS = 60_000
 MAX_LINKS = 150_000
 # With more symbols than this, the page lists the files of tests and third-party code, but not their symbols.
-MAX_WITH_TESTS = 25_000
+MAX_SYMBOLS_WITH_TESTS = 25_000
 
 Table = dict[str, list[Any]]
 
@@ -47,9 +48,9 @@ class Contents:
         )
         self.files = sorted(by_priority[:MAX_FILES], key=lambda file: file.path)
         self.file_positions = {file.file: position for position, file in enumerate(self.files)}
-        sizes = dict(graph.query("SELECT file, count(*) FROM graph.raw.nodes GROUP BY file"))
-        symbol_count = sum(sizes.get(file.file, 0) for file in files)
-        self._with_tests = symbol_count <= MAX_WITH_TESTS
+        symbol_counts = dict(graph.query("SELECT file, count(*) FROM graph.raw.nodes GROUP BY file"))
+        symbol_count = sum(symbol_counts.get(file.file, 0) for file in files)
+        self._with_tests = symbol_count <= MAX_SYMBOLS_WITH_TESTS
         self._common_tables = queries.common_tables(
             list(self.file_positions), own_files, MAX_SYMBOLS, with_tests=self._with_tests
         )
@@ -62,10 +63,10 @@ class Contents:
     def tables(self) -> dict[str, object]:
         """Returns the data that the page's scripts read."""
         links = self._query(queries.links(MAX_LINKS, with_tests=self._with_tests))
-        open_calls = self._query(queries.open_calls(MAX_LINKS // 2))
-        totals = [links.pop("total"), open_calls.pop("total")]
+        uncertain_calls = self._query(queries.open_calls(MAX_LINKS // 2))
+        totals = [links.pop("total"), uncertain_calls.pop("total")]
         self.left_out["links"] = sum(column[0] - len(column) for column in totals if column)
-        group_calls, group_targets = self._call_groups(open_calls)
+        group_calls, group_targets = self._call_groups(uncertain_calls)
         subsystems, subsystem_of_file = self._subsystems()
         families = {file.family for file in self.files}
         return {
@@ -92,16 +93,17 @@ class Contents:
         ]
         symbols["doc"] = [without_secrets(doc) if doc else "" for doc in symbols["doc"]]
 
-    def _call_groups(self, open_calls: Table) -> tuple[Table, Table]:
-        """Returns the calls that have possible targets, and those targets. A group's number joins the two tables.
+    def _call_groups(self, uncertain_calls: Table) -> tuple[Table, Table]:
+        """Returns a table of the calls that may reach several targets, and a table of those targets.
 
-        Calls with the same targets share a group, so n calls that may each reach m methods take n + m rows.
+        Calls with the same targets form a group, and the `group` column joins the two tables. So n calls that may each
+        reach m methods take n + m rows rather than n * m.
         """
         columns = ("file", "kind", "name", "target", "resolution", "receiver", "guess")
         edges = [
             Edge(file, 0, 0, kind, name, 0, target, resolution, receiver, guess)
             for file, kind, name, target, resolution, receiver, guess in zip(
-                *map(open_calls.__getitem__, columns), strict=True
+                *map(uncertain_calls.__getitem__, columns), strict=True
             )
         ]
         possible = PossibleTargets(self._graph, edges)
@@ -116,11 +118,13 @@ class Contents:
                 for target, reason in rows:
                     _append(targets, group=groups[key], target=target, reason=reason)
             if groups[key] is not None:
-                _append(calls, group=groups[key], **{name: open_calls[name][row] for name in calls if name != "group"})
+                _append(
+                    calls, group=groups[key], **{name: uncertain_calls[name][row] for name in calls if name != "group"}
+                )
         return calls, targets
 
     def _possible_targets(self, possible: PossibleTargets, edge: Edge) -> list[tuple[int, str]]:
-        """Returns the positions of the page's symbols that an edge may call, each with the reason."""
+        """Returns the positions of the page's symbols that an edge may call, each paired with a reason."""
         targets = []
         for reason, nodes in (("dispatch", possible.overrides(edge)), ("name", possible.namesakes(edge))):
             for node in nodes:
@@ -160,7 +164,7 @@ class Contents:
         }
 
     def _links_between(self, group_of_file: dict[int, int]) -> Table:
-        """Counts the resolved edges between groups of files, and returns the pairs with the most first."""
+        """Counts the resolved edges between each pair of file groups. The pairs with the most edges come first."""
         links, size = self._structure.links, len(group_of_file) or 1
         groups = np.full(max(self._graph.files, default=0) + 1, -1)
         groups[list(group_of_file)] = list(group_of_file.values())
@@ -179,7 +183,10 @@ def _append(table: Table, **row: object) -> None:
 
 
 def _encode_texts(table: Table, *columns: str) -> Table:
-    """Replaces each text in these columns by its position in a list of the column's few distinct texts."""
+    """Dictionary-encodes some columns of a table.
+
+    For example, each value in `kind` becomes an index into a new list of the distinct values, `kindTexts`.
+    """
     for column in columns:
         positions = {text: position for position, text in enumerate(dict.fromkeys(table[column]))}
         table = {**table, column: [positions[text] for text in table[column]], f"{column}Texts": list(positions)}
