@@ -79,7 +79,7 @@ class _LoadedFiles:
 _loaded_files = _LoadedFiles()
 
 
-def files_in(folder: str) -> list[str]:
+def installed_files_in(folder: str) -> list[str]:
     """Return the sorted paths of the installed files below a folder of the package or of its grammars."""
     prefix = os.path.join(os.path.abspath(folder), "")
     return sorted(path for path, stamp in _loaded_files.stamps.items() if stamp and path.startswith(prefix))

@@ -115,8 +115,8 @@ def _with_notes(
 
         def smaller() -> Items[Any] | None:
             """Return a shorter answer. The notes are cut to one and then to none before the items are shortened."""
-            # With `fill`, the items are shortened just to fit more of them, which is no reason to drop notes.
-            if items.fill or max_notes == 0:
+            # With `prefer_smaller`, the items are shortened just to fit more of them, which is no reason to drop notes.
+            if items.prefer_smaller or max_notes == 0:
                 shorter = items.smaller()
                 return attach_notes(shorter, max_notes) if shorter else None
             return attach_notes(items, 0 if max_notes == 1 else 1)

@@ -170,7 +170,7 @@ def serve(answer_here: Callable[[Call, Caller], Answer]) -> NoReturn:
         try:
             with cancellable(cancelled.is_set):
                 answer = answer_here(call, caller)
-            reply = {"text": answer.text, "code": answer.code}
+            reply = {"text": answer.text, "code": answer.exit_code}
         except UpgradedBeforeCallError as error:
             reply = {"outdated": True, "error": error.code, "message": str(error)}
         except GraphmindError as error:

@@ -86,7 +86,7 @@ def call(
     with invocation.open_session() as session:
         answer = session.call(operation, arguments, invocation.caller)
     invocation.write(answer.text)
-    raise typer.Exit(answer.code)
+    raise typer.Exit(answer.exit_code)
 
 
 def print_tool_spec(

@@ -62,7 +62,7 @@ def install(
     receipt, setup = Receipt(root, user=user), Setup(host, program, root, user)
     edits = installer.plan_install(installer.files_for(host, root, user=user), setup, receipt)
     notes = [] if host in HOSTS else installer.git_notes(setup)
-    removals = installer.plan_uninstall(installer.leftovers(host, root, receipt, user=user), receipt)
+    removals = installer.plan_uninstall(installer.find_leftover_hooks(host, root, receipt, user=user), receipt)
     if not dry_run:
         installer.install(edits, receipt)
         if removals:
@@ -89,7 +89,7 @@ def uninstall(
     receipt = Receipt(root, user=user)
     parts_by_file = {
         **installer.files_for(host, root, user=user),
-        **installer.leftovers(host, root, receipt, user=user),
+        **installer.find_leftover_hooks(host, root, receipt, user=user),
     }
     edits = installer.plan_uninstall(parts_by_file, receipt)
     if not dry_run:

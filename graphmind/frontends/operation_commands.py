@@ -52,7 +52,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
             format = "color"
         with invocation.open_session() as session:
             answer = session.answer(operation.name, {**arguments, "format": format}, invocation.caller)
-            if stash is not None and not answer.code:
+            if stash is not None and not answer.exit_code:
                 stash_arguments = {
                     "name": stash,
                     "operation": operation.name,
@@ -62,7 +62,7 @@ def command_for(operation: Operation[..., Any]) -> Callable[..., None]:
                 }
                 sys.stderr.write(session.answer("palace.stash", stash_arguments, invocation.caller).text)
         invocation.write(answer.text)
-        raise typer.Exit(answer.code)
+        raise typer.Exit(answer.exit_code)
 
     parameters = _parameters(operation, positionals)
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]

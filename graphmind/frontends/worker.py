@@ -131,7 +131,7 @@ class Worker:
         """Run an operation for a hook, which has no command line to parse."""
         caller = Caller(self._root, allow_commands=False, allow_urls=False)
         answer = self._session.answer(operation, parse_json_object(arguments, "arguments"), caller)
-        return f"{self._session.notice()}\n{answer.text}", answer.code
+        return f"{self._session.notice()}\n{answer.text}", answer.exit_code
 
     def _status(self) -> bytes:
         status = {

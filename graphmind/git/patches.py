@@ -139,7 +139,7 @@ def _unprefixed(old: str, new: str) -> tuple[str, str]:
     return old, new
 
 
-def other_side(patch: FilePatch, lines: Sequence[str], *, new: bool) -> tuple[FilePatch, list[str]] | None:
+def apply_or_reverse(patch: FilePatch, lines: Sequence[str], *, new: bool) -> tuple[FilePatch, list[str]] | None:
     """Apply a patch to a file's old lines. If `new` is true, `lines` are the new lines, and the patch is reversed.
 
     Return the patch with its hunks moved to where they matched, and the resulting lines. Return None if a hunk does not

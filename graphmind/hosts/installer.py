@@ -65,7 +65,7 @@ def _user_path(host: Host, relative_path: str) -> Path:
     return Path.home() / relative_path
 
 
-def leftovers(host: str, root: Path, receipt: Receipt, *, user: bool) -> PartsByFile:
+def find_leftover_hooks(host: str, root: Path, receipt: Receipt, *, user: bool) -> PartsByFile:
     """Return the parts that an earlier install has left where they no longer belong."""
     if host != GIT:
         return {}

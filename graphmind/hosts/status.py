@@ -13,7 +13,7 @@ from graphmind.hosts import files, jsonc
 from graphmind.hosts.catalog import HOST_NAMES
 from graphmind.hosts.git import PostCommit
 from graphmind.hosts.hooks import Hooks
-from graphmind.hosts.installer import files_for, leftovers
+from graphmind.hosts.installer import files_for, find_leftover_hooks
 from graphmind.hosts.parts import NAME, Installed, Part
 from graphmind.hosts.receipt import Receipt
 from graphmind.reports.diagnostics import Check
@@ -72,7 +72,7 @@ def _host_status(host: str, root: Path, user: bool) -> HostStatus:
                 status.problems.append(f"{shown_path} cannot be read: {getattr(error, 'strerror', None) or error}")
     # A git hook left over from an earlier install is a problem only if there is no hook in the right place.
     if not status.parts:
-        for path in leftovers(host, root, receipt, user=user):
+        for path in find_leftover_hooks(host, root, receipt, user=user):
             status.problems.append(f"{os.path.relpath(path, root)} is no longer run, or will be written over")
     return status
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from graphmind.base.errors import UsageError
 from graphmind.base.text import decode
-from graphmind.git.patches import SUBMODULE_MODE, FilePatch, other_side, parse_patch
+from graphmind.git.patches import SUBMODULE_MODE, FilePatch, apply_or_reverse, parse_patch
 from graphmind.git.run import GitError, blobs, commit_id, empty_tree, git, index_being_committed, is_shallow
 from graphmind.render.source_lines import read_text, split_lines
 from graphmind.syntax.grammars import language_of
@@ -223,7 +223,7 @@ def _fit_to_workspace(root: Path, patch: FilePatch) -> FileDiff:
     for new in (grows, not grows):
         path = patch.new_path if new else patch.old_path
         text = read_text(root, path) if _is_file(root, path) else None
-        if text is not None and (match := other_side(patch, split_lines(text), new=new)):
+        if text is not None and (match := apply_or_reverse(patch, split_lines(text), new=new)):
             fitted, other_lines = match
             other = "".join(f"{line}\n" for line in other_lines)
             texts = {"old_text": other} if new else {"old_text": text, "new_text": other}

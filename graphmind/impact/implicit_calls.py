@@ -52,8 +52,8 @@ class ImplicitCalls:
                 return True
         if member.name.startswith("_"):
             return False
-        bases = (name for class_ in classes for name in self._outside_bases.active_names(class_))
-        return any(not conventions.inert_bases.fullmatch(last_name(base)) for base in bases)
+        bases = (name for class_ in classes for name in self._outside_bases.bases_that_may_use(class_))
+        return any(not conventions.non_calling_bases.fullmatch(last_name(base)) for base in bases)
 
     def classes_set_up_by(self, method: Node) -> list[Node]:
         """Returns the classes that run this method when they are defined, through a subclass hook or a metaclass."""

@@ -29,7 +29,7 @@ from graphmind.impact.region import Region
 from graphmind.impact.suite import Suite, is_block
 from graphmind.languages.conventions import Conventions
 from graphmind.languages.registry import conventions_of
-from graphmind.languages.toolchain import is_named_as_tests
+from graphmind.languages.toolchain import has_test_file_name
 from graphmind.navigate.dispatch import Method, VirtualCall, may_mean, method_of, virtual_calls_reaching
 from graphmind.store.edge_kinds import CALL_KINDS, REACH_KINDS, counts_as_call
 from graphmind.store.node_facts import NodeFlag, parse_parameters
@@ -124,7 +124,7 @@ class Links:
         """Maps each file that loads a module to the line of its import, or to 0 if the file has no import statement."""
         region = self._region
         file, importers = region.files[module.file], region.importers.get(module.file, {})
-        if importers or file.role != "test" or is_named_as_tests(file.path) or self._suite.blocks(module.file):
+        if importers or file.role != "test" or has_test_file_name(file.path) or self._suite.blocks(module.file):
             return importers
         # A test folder may hold a module that nothing imports, such as a table of routes. The other files in
         # the folder are assumed to load that module by name.
@@ -181,7 +181,7 @@ class Links:
     def _names_only_a_type(self, edge: Edge, source: Node) -> bool:
         """Says whether a use of a class is only an annotation or a type check, and so creates no object."""
         region, conventions = self._region, self._conventions(edge.file)
-        if not conventions.objects_need_a_call:
+        if not conventions.only_calls_create_objects:
             return False
         signature = source.signature if source.kind in _CALLABLE_KINDS else ""
         if edge.name in signature and edge.name in _WORDS_BUT_DEFAULTS.findall(signature):

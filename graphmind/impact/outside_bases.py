@@ -48,7 +48,7 @@ class OutsideBases:
         """Returns the names of a class's outside bases, qualified where the code shows where they come from."""
         return self._names_by_class.get(class_id, [])
 
-    def active_names(self, class_: Node) -> list[str]:
+    def bases_that_may_use(self, class_: Node) -> list[str]:
         """Returns the outside bases that may use the class, by calling its methods or by listing their subclasses."""
         passive = conventions_of(self._graph.files[class_.file].family).passive_bases
         names = [name for name in self.names(class_.id) if not passive.fullmatch(last_name(name))]

@@ -39,8 +39,8 @@ class Owners:
             return source.id
         if owner := self.block_at(edge.file, edge.line) or self._variable_at(edge):
             return owner
-        idle_statement = conventions_of(self._region.files[edge.file].family).idle_statement
-        return 0 if idle_statement.match(self._statement_start(edge)) else source.id
+        statement_without_effect = conventions_of(self._region.files[edge.file].family).statement_without_effect
+        return 0 if statement_without_effect.match(self._statement_start(edge)) else source.id
 
     def block_at(self, file: int, line: int) -> int:
         """Returns the id of the innermost callback test or group around a line, such as `it` or `describe`, or 0."""

@@ -14,7 +14,7 @@ from graphmind.impact.changes import Changes
 from graphmind.impact.diffs import FileDiff, combine_diffs, patch_diff, revision_diff, staged_diff, working_diff
 from graphmind.index.context import CodeContext
 from graphmind.index.repositories import git_folders
-from graphmind.navigate.symbols import find_used, modules_of
+from graphmind.navigate.symbols import find_own_and_used_symbols, modules_of
 from graphmind.store.schema import File, Node
 
 # A patch is held in memory whole. No change that people review comes near this size.
@@ -88,7 +88,7 @@ def add_target(context: CodeContext, changes: Changes, target: str, *, any_file:
     """
     graph = context.graph
     # A word without a slash is looked up as a symbol first, and only then as a file or a folder.
-    if "/" not in target and target != "." and (nodes := find_used(graph, target, context.path)):
+    if "/" not in target and target != "." and (nodes := find_own_and_used_symbols(graph, target, context.path)):
         changes.add_named(nodes)
         return True
     path = context.path(target)
@@ -115,7 +115,7 @@ def _code_at(context: CodeContext, target: str, path: str) -> list[Node]:
     graph = context.graph
     if (file := graph.catalog.by_path.get(path)) and not file.language:
         raise UsageError(f"{file.path} is not code, so its reach is not known; `seek` finds where it is named")
-    return modules_of(graph, _files_in(context, path)) or find_used(graph, target, context.path)
+    return modules_of(graph, _files_in(context, path)) or find_own_and_used_symbols(graph, target, context.path)
 
 
 def _files_in(context: CodeContext, folder: str) -> list[File]:

@@ -63,7 +63,7 @@ def _live_files(block: int, files: bytes, catalog: Mapping[int, File]) -> dict[i
     }
 
 
-def dependants(
+def find_dependent_files(
     connection: Connection, catalog: Mapping[int, File], changed: Collection[int], update_cache: UpdateCache
 ) -> set[int]:
     """Return the files that consulted any of the changed inputs."""

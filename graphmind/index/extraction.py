@@ -22,7 +22,7 @@ from graphmind.syntax.facts import head_of
 from graphmind.syntax.grammars import Language, LanguageError, language_of
 
 # A larger file gets no postings (entries in the trigram index), so every search scans it.
-MAX_POSTED_BYTES = 32 * 2**20
+MAX_INDEXED_BYTES = 32 * 2**20
 
 # This many bytes are read first. Most files are smaller, and it is enough to tell whether a file is binary.
 _FIRST_READ_BYTES = 2**16
@@ -83,9 +83,9 @@ def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
             row = row._replace(size=status.st_size, stamp=stamp_of(status) if is_settled(status) else 0)
             data = file.read(_FIRST_READ_BYTES)
             # Asking for the rest allocates a large buffer, even if nothing is left to read.
-            has_more = len(data) == _FIRST_READ_BYTES and status.st_size <= MAX_POSTED_BYTES
+            has_more = len(data) == _FIRST_READ_BYTES and status.st_size <= MAX_INDEXED_BYTES
             if has_more and "\0" not in decode(data[:1024]):
-                data += file.read(MAX_POSTED_BYTES)
+                data += file.read(MAX_INDEXED_BYTES)
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
@@ -100,7 +100,7 @@ def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
         row.digest == request.digest and (request.has_postings or not request.wants_postings)
     ):
         return ExtractedFile(row, unchanged=row.digest == request.digest)
-    is_whole = row.size <= MAX_POSTED_BYTES
+    is_whole = row.size <= MAX_INDEXED_BYTES
     text = decode(data)
     language = language_of(request.path, text)
     if "\0" in text:
@@ -115,7 +115,7 @@ def _analyse_file(loaded: LoadedFile) -> ExtractedFile:
         return ExtractedFile(row, slots=slots)
     problem = ""
     if not is_whole:
-        problem = f"not parsed: larger than {MAX_POSTED_BYTES >> 20} MB"
+        problem = f"not parsed: larger than {MAX_INDEXED_BYTES >> 20} MB"
     elif not request.parse:
         problem = "not parsed: the parser crashed"
     row = row._replace(language=language.name, family=language.family, problem=problem)

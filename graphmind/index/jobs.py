@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from graphmind.index.cluster import Cluster
 
 # Below this many files, starting processes costs more than it saves.
-MIN_POOLED = 100
+MIN_FILES_FOR_POOL = 100
 
 # A job reads this many files: enough to be worth sending to a worker, and few enough to keep all workers busy.
 _BATCH_FILES = 32
@@ -76,7 +76,7 @@ class JobRunner:
             jobs = ((root, batch) for batch in batches)
             if self._cluster is not None:
                 return self._cluster.map(analyse_files, (list(load_files(job)) for job in jobs), read_locally)
-            if len(requests) < MIN_POOLED:
+            if len(requests) < MIN_FILES_FOR_POOL:
                 return map(read_files, jobs)
             return self._pool_for(len(requests)).map(read_files, jobs, lambda job: read_one_by_one(job[1]))
 
@@ -101,7 +101,7 @@ class JobRunner:
                 raise GraphmindError(f"could not resolve {job[2][0].path} and its neighbours: {error}") from None
 
         def run(groups: Iterable[list[File]]) -> Iterator[ResolvedBatch]:
-            if len(files) >= MIN_POOLED:
+            if len(files) >= MIN_FILES_FOR_POOL:
                 sources.spool(spool := self._scratch / "update-facts")
                 jobs = ((str(spool), generation, batch) for batch in with_uses(groups))
                 return self._pool_for(len(files)).map(resolve_spooled, jobs, retry)

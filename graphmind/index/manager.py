@@ -205,7 +205,7 @@ class IndexManager:
     def graph(self) -> Iterator[Graph]:
         """Open the index as it is now. Call `refresh` first."""
         if self._mirror is None or not self._mirror.is_whole or self._mirror_stamp != self.database.stamp():
-            with self.database.reading(linger=bool(self._mirror and not self._mirror.is_whole)) as connection:
+            with self.database.reading(stay_attached=bool(self._mirror and not self._mirror.is_whole)) as connection:
                 self._read_catalog()
                 rows: Rows = StoredRows(connection, self._catalog.meta)
                 if (mirror := self._updated_mirror()) is None or not mirror.is_whole:
@@ -228,7 +228,7 @@ class IndexManager:
             from graphmind.store.mirror import Mirror
 
             mirror, self._mirror = self._mirror, None
-            if mirror is None or not mirror.follow(self.database.connection, self._catalog):
+            if mirror is None or not mirror.catch_up(self.database.connection, self._catalog):
                 del mirror
                 mirror = Mirror(self.database.connection, self._catalog)
             self._mirror, self._mirror_stamp = mirror, self._stamp

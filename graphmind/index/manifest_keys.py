@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphmind.languages.registry import parse_manifest
-from graphmind.resolve.manifests import KeyRead, load_document, still_holds
+from graphmind.resolve.manifests import KeyRead, has_same_answer, load_document
 from graphmind.store.schema import File, ManifestKey
 from graphmind.store.tables import sql_list
 
@@ -35,7 +35,7 @@ def recheck_keys(
     changed, unchanged = set(), []
     for row in map(ManifestKey._make, connection.execute(query).fetchall()):
         key_read = KeyRead(old_files[row.file].path, row.key, row.digest)
-        if key_read.path in current_files and still_holds(key_read, load_manifest(key_read.path)):
+        if key_read.path in current_files and has_same_answer(key_read, load_manifest(key_read.path)):
             unchanged.append(row)
         else:
             changed.add(key_read.input)

@@ -62,7 +62,7 @@ def resolve_files(resolver: Resolver, generation: int, files: Iterable[Unresolve
             imports += resolved.imports
             if resolved.problem:
                 problems[file] = resolved.problem
-        own_inputs, shared_inputs = resolver.consulted()
+        own_inputs, shared_inputs = resolver.last_file_inputs()
         inputs[file] = [np.fromiter(own_inputs, np.uint32), *map(unpack, shared_inputs)]
     consulted = consulted_rows(generation, inputs)
     return ResolvedBatch(len(inputs), b"".join(lines), imports, consulted, problems, resolver.take_key_reads())

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from hashlib import blake2b
 
-from graphmind.base.installation import files_in
+from graphmind.base.installation import installed_files_in
 from graphmind.syntax.grammars import GRAMMARS
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
@@ -59,15 +59,17 @@ _EXCLUDED = (
 def code_digest() -> str:
     """Return the digest of the modules that affect the index, of the grammars, and of Python's minor version."""
     digest = blake2b(repr(sys.version_info[:2]).encode(), digest_size=8)
-    modules = [path for path in files_in(_PACKAGE) if shapes_index(path[len(_PACKAGE) + 1 :].replace(os.sep, "/"))]
-    for path in (*modules, *files_in(str(GRAMMARS))):
+    modules = [
+        path for path in installed_files_in(_PACKAGE) if affects_index(path[len(_PACKAGE) + 1 :].replace(os.sep, "/"))
+    ]
+    for path in (*modules, *installed_files_in(str(GRAMMARS))):
         # A missing file means that graphmind is being upgraded, and then this digest is never stored.
         with suppress(FileNotFoundError), open(path, "rb", buffering=0) as file:
             digest.update(file.read())
     return digest.hexdigest()
 
 
-def shapes_index(path: str) -> bool:
+def affects_index(path: str) -> bool:
     """Say whether the digest covers a module, given its path within the package."""
     return (
         path.endswith(".py")

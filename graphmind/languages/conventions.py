@@ -48,7 +48,7 @@ class Conventions:
     # Templates may use a type alias in a class just because of its name, such as `value_type` in C++.
     nested_types_are_implicit: bool = False
     # A method may belong to an object literal, as in `{ run() {} }`, and any code that gets the object may call it.
-    object_methods: bool = False
+    has_object_literal_methods: bool = False
     # A field belongs to the class, as in Python. Only code that names the field uses it, and creating an object does
     # not.
     fields_are_class_attributes: bool = False
@@ -58,7 +58,7 @@ class Conventions:
     passive_bases: re.Pattern[str] = NEVER
     # These base classes call no methods of a subclass other than special methods and tests. Unlike with
     # `passive_bases`, code may search for their subclasses.
-    inert_bases: re.Pattern[str] = re.compile(r"\w*(?:Enum|Error|Exception|TestCase)")
+    non_calling_bases: re.Pattern[str] = re.compile(r"\w*(?:Enum|Error|Exception|TestCase)")
     # A class that extends one of these bases is a metaclass.
     metaclass_bases: frozenset[str] = frozenset()
     # These methods of a metaclass run when a class with that metaclass is defined.
@@ -105,7 +105,7 @@ class Conventions:
     # Types.
 
     # Only a call creates an object. Naming a class in an annotation or a type check does not.
-    objects_need_a_call: bool = False
+    only_calls_create_objects: bool = False
     # If this is found before a class's name on the same line, the class is used only as a type there.
     before_type_name: re.Pattern[str] = re.compile(r"\b(?:instanceof|catch)\b")
     # This is found on the line where a function's signature ends and its body starts.
@@ -144,7 +144,7 @@ class Conventions:
     # The compiler removes an import of an interface or a type alias, even if it is not written as `import type`.
     erases_type_imports: bool = False
     # This matches the start of a top-level statement that runs nothing when its module is imported.
-    idle_statement: re.Pattern[str] = NEVER
+    statement_without_effect: re.Pattern[str] = NEVER
 
     # Signatures.
 

@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 from graphmind.languages.manifest_formats import table_at
 from graphmind.render.untrusted import one_line
 
-Scope = Literal["runtime", "optional", "dev"]
+DependencyScope = Literal["runtime", "optional", "dev"]
 
 # Only versions and names that match these patterns are shown. This keeps out URLs, which may hold a password.
 _VERSION = re.compile(r"[\w.*+^~<>=!|,()\[\] -]{1,60}")
@@ -31,7 +31,7 @@ PURPOSES = (*_SCRIPT_NAMES_BY_PURPOSE, "other")
 class Dependency(NamedTuple):
     name: str
     version: str
-    scope: Scope
+    scope: DependencyScope
 
 
 class Command(NamedTuple):
@@ -78,17 +78,17 @@ class ManifestSummary:
         path = posixpath.normpath(posixpath.join(self.folder, name))
         return path if path in self.files else None
 
-    def describe(self, name: object = "", version: object = "", description: object = "") -> None:
+    def set_package_info(self, name: object = "", version: object = "", description: object = "") -> None:
         """Sets the package's name, version and description. A value that is already set is not replaced."""
         self.name = self.name or _short_text(name, 100)
         self.version = self.version or _safe_version(version)
         self.description = self.description or _short_text(description, 300)
 
-    def add_dependency(self, name: object, version: object = "", scope: Scope = "runtime") -> None:
+    def add_dependency(self, name: object, version: object = "", scope: DependencyScope = "runtime") -> None:
         if isinstance(name, str) and _NAME.fullmatch(name := name.strip()) and "//" not in name:
             self.dependencies.setdefault(name, Dependency(name, _safe_version(version), scope))
 
-    def add_dependencies(self, versions: object, scope: Scope = "runtime") -> None:
+    def add_dependencies(self, versions: object, scope: DependencyScope = "runtime") -> None:
         """Adds dependencies from a table that maps each name to a version, or to a table with a version."""
         for name, version in table_at(versions).items():
             optional = scope == "runtime" and table_at(version).get("optional")

@@ -38,7 +38,7 @@ class Resolver:
             finally:
                 clear_caches()
 
-    def consulted(self) -> Inputs:
+    def last_file_inputs(self) -> Inputs:
         """Return the inputs of the last resolved file: the names, paths and manifest keys that its edges depend on."""
         return self._project.memo.current.inputs()
 

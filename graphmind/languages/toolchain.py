@@ -186,7 +186,7 @@ class Toolchain(ABC):
         return self.project.path_of(test.scope)
 
 
-def is_named_as_tests(path: str) -> bool:
+def has_test_file_name(path: str) -> bool:
     """Says whether a file has the name of a test file, such as `test_cart.py`. Test helpers do not count."""
     return bool(_TEST_FILE_NAME.search(path))
 
@@ -198,7 +198,7 @@ def folders_above(path: str) -> Iterator[str]:
         yield path
 
 
-def folder_and_above(folder: str) -> Iterator[str]:
+def folder_and_ancestors(folder: str) -> Iterator[str]:
     """Yields a folder itself, and then the folders that hold it."""
     yield folder
     yield from folders_above(folder)

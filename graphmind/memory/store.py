@@ -155,7 +155,7 @@ class RecordStore:
                 # them.
                 self.journal.backups.begin_running_snapshot()
             else:
-                self.journal.backups.follow(before, transaction.entries, len(self.records), current_version())
+                self.journal.backups.append_write(before, transaction.entries, len(self.records), current_version())
             # A wipe removes forgotten text from the disk. If this transaction forgot nothing, any pending wipe is from
             # an earlier write. Errors are then ignored, so that this write does not seem to have failed.
             with nullcontext() if forgotten_ids else suppress(GraphmindError):
@@ -171,7 +171,7 @@ class RecordStore:
             finally:
                 self._write_connection = None
             if forgotten_ids := [entry.record_id for entry in transaction.entries if entry.action == FORGET]:
-                begin_wipe(self.journal, connection, forgotten_ids, transaction.gives_away)
+                begin_wipe(self.journal, connection, forgotten_ids, transaction.reveals_forgotten_text)
             erased_ids = [record_id for record_id, record in transaction.records.items() if record is None]
             append(connection, transaction.entries, erased_ids)
         self._stamp = self.journal.written
@@ -190,11 +190,11 @@ class RecordStore:
         assert self._write_connection is None
         return self.journal.compact(drop_versions=drop_versions)
 
-    def set_aside_if_damaged(self) -> Path | None:
+    def rename_if_damaged(self) -> Path | None:
         """Rename the file if it cannot be read, and return its new path. Return None if it is sound."""
         self._stamp = None
         self._reset()
-        if new_path := self.journal.set_aside_if_damaged(self._catch_up):
+        if new_path := self.journal.rename_if_damaged(self._catch_up):
             self._reset()
         return new_path
 
@@ -227,7 +227,7 @@ class Transaction:
         self.entries: list[Entry] = []
         self.records: dict[str, Record | None] = {}
         # This function returns whether a logged prompt or query reveals some of the text that this transaction forgets.
-        self.gives_away: Callable[[str], bool] = lambda _: False
+        self.reveals_forgotten_text: Callable[[str], bool] = lambda _: False
 
     def create(self, action: str, kind: str, status: str, reason: str = "", **values: Any) -> Record:
         return self.put(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from graphmind.memory.context import Context
 from graphmind.operations.registry import operation
-from graphmind.operations.seek_request import Seek
+from graphmind.operations.seek_request import SeekRequest
 from graphmind.render.budget import Items
 from graphmind.render.positions import Position
 from graphmind.search.formats import FORMATS, SeekResult, text_lines
@@ -17,13 +17,13 @@ def positions(result: SeekResult) -> list[Position]:
 
 @operation(
     "seek",
-    Seek,
+    SeekRequest,
     command="seek",
     positional=("pattern", "paths"),
     text=text_lines,
     formats=FORMATS,
     positions=positions,
 )
-def seek(context: Context, request: Seek) -> Items[SeekResult]:
+def seek(context: Context, request: SeekRequest) -> Items[SeekResult]:
     """Search the text, like ripgrep, but ranked: definitions first, each match with its enclosing symbol."""
     return seek_within(context, request, None)

@@ -19,7 +19,7 @@ class _PositionalArguments(Request):
     )
 
 
-class Seek(_PositionalArguments, kw_only=True):
+class SeekRequest(_PositionalArguments, kw_only=True):
     mode: Annotated[
         Literal["regex", "literal", "fuzzy", "semantic"],
         about("fuzzy forgives two typos; semantic takes a question in plain words."),

@@ -64,12 +64,12 @@ class Items(Generic[Result]):
     # This returns the same items in a shorter form, or None if there is no such form. The shorter form is tried when
     # not even one item fits.
     smaller: Callable[[], Items[Result] | None] = lambda: None
-    fill: bool = False  # If true, the shorter form is tried whenever any item would be left out.
+    prefer_smaller: bool = False  # If true, the shorter form is tried whenever any item would be left out.
 
 
 class Answer(NamedTuple):
     text: str  # This is exactly what is printed.
-    code: int  # This is the exit code.
+    exit_code: int
     result: Mapping[str, Any]
 
 
@@ -112,7 +112,7 @@ def fit_to_budget(
     tokens = tokens or items.tokens
     max_characters = tokens * CHARACTERS_PER_TOKEN
     max_items = min(items.total - start, items.total if items.limit is None else items.limit)
-    if items.fill:
+    if items.prefer_smaller:
         # Each item takes at least one token. So if there are more items than tokens, they cannot all fit and are not
         # built.
         if max_items <= tokens and len((complete := answer(max_items)).text) <= max_characters:

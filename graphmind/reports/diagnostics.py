@@ -18,7 +18,7 @@ from graphmind.index.watcher import watcher_for
 from graphmind.memory.context import Context
 from graphmind.render.budget import pluralize
 from graphmind.state.folder import MEMORY, SETTINGS, foreign_file
-from graphmind.state.settings import is_on, mistakes
+from graphmind.state.settings import find_setting_problems, is_on
 from graphmind.state.workspace_root import FOLDER
 from graphmind.store.database import DamagedIndexError
 from graphmind.store.schema import TABLES
@@ -134,7 +134,7 @@ def _check_watcher(context: Context) -> str:
 
 def _check_settings(context: Context) -> str:
     root = str(context.root)
-    if problems := mistakes(root):
+    if problems := find_setting_problems(root):
         raise GraphmindError("; ".join(problems[:5]))
     capture = "on" if is_on(root, "capture") else "off"
     summary = f"tenant {context.tenant}, project {context.project or '(none)'}, capture {capture}"

@@ -15,7 +15,7 @@ from graphmind.memory.context import Context
 from graphmind.store.schema import Node
 
 
-def find_noted(context: Context, nodes: Sequence[Node]) -> list[Place]:
+def find_definitions_with_notes(context: Context, nodes: Sequence[Node]) -> list[Place]:
     by_place = {(context.graph.files[node.file].path, node.label): node for node in nodes}
     # A problem with the memory is reported once, by the code that adds notes to an answer.
     with suppress(MemoryFileError, BusyError):

@@ -8,7 +8,7 @@ import msgspec
 
 from graphmind.memory.context import Context
 from graphmind.memory.search.repository_scope import anchored_elsewhere
-from graphmind.memory.views.sql_tables import tables_for
+from graphmind.memory.views.sql_tables import memory_tables_for
 from graphmind.render.budget import Items, Paged, as_json
 from graphmind.store.sandbox import ExtraTable, run_query
 
@@ -39,7 +39,7 @@ def _without_records(table: ExtraTable, record_ids: set[str]) -> ExtraTable:
 
 def run_sql(context: Context, query: str, first: int, max_rows: int) -> Items[Rows]:
     """Run a query, and fetch at most `max_rows` of its rows, starting at row `first`."""
-    memory_tables = tables_for(query, context.tenant, lambda: context.store, lambda: context.locator)
+    memory_tables = memory_tables_for(query, context.tenant, lambda: context.store, lambda: context.locator)
     if any(table.rows for table in memory_tables) and (other_repository_ids := anchored_elsewhere(context)):
         memory_tables = [_without_records(table, other_repository_ids) for table in memory_tables]
     context.release()

@@ -51,7 +51,7 @@ Expression = Sequence[Any]
 
 class Evaluator(InferenceEvaluator):
     # If true, a bare name that nothing declares may still be a function of some other file.
-    open_globals: ClassVar[bool] = False
+    has_cross_file_globals: ClassVar[bool] = False
     # If true, a class can have several functions of one name that differ by their parameters.
     overloading: ClassVar[bool] = False
 
@@ -265,7 +265,7 @@ class Evaluator(InferenceEvaluator):
         """Return the `Guess` for an unresolved use, which says what kinds of same-named definition it may mean."""
         if expression[0] == Op.MEMBER and expression[2].rstrip("()") == name:
             return Guess.MEMBER
-        return Guess.FREE if expression[0] == Op.NAME and self.open_globals else Guess.NONE
+        return Guess.FREE if expression[0] == Op.NAME and self.has_cross_file_globals else Guess.NONE
 
     # Each method below evaluates the `Op` that it is named after. syntax/facts.py lists the operands.
 

@@ -18,7 +18,7 @@ from graphmind.syntax.facts import OPERANDS, Definition, Expr, Facts
 # The scope of a declaration is the hash of its file's path. Every other kind of input has one of these fixed scopes.
 PATH = 1  # The input is whether a path exists.
 MANIFEST_KEY = 2  # The input is one key of a manifest, such as `package.json`.
-NAMED = 3  # The input is the list of paths that have a given name or match a glob.
+PATHS_BY_NAME = 3  # The input is the list of paths that have a given name or match a glob.
 PUBLISHED = 4  # The input is the values that files offer under a key, for lookup without an import.
 WILDCARDS = 5  # The input is a file's wildcard imports.
 
@@ -41,15 +41,19 @@ def glob_of(path: str) -> str:
     return f"{posixpath.dirname(path)}/*.{path.rpartition('.')[2]}"
 
 
-def changed_paths(paths: Iterable[str]) -> set[int]:
+def inputs_changed_by_paths(paths: Iterable[str]) -> set[int]:
     """Return the inputs that change when these files or folders appear or vanish."""
     inputs = set()
     for path in paths:
-        inputs |= {input_of(path, PATH), input_of(posixpath.basename(path), NAMED), input_of(glob_of(path), NAMED)}
+        inputs |= {
+            input_of(path, PATH),
+            input_of(posixpath.basename(path), PATHS_BY_NAME),
+            input_of(glob_of(path), PATHS_BY_NAME),
+        }
     return inputs
 
 
-def changed_facts(path: str, old: Facts | None, new: Facts | None) -> set[int]:
+def inputs_changed_by_facts(path: str, old: Facts | None, new: Facts | None) -> set[int]:
     """Return the inputs whose content differs between two versions of a file."""
     before, after = _contents_by_input(path, old), _contents_by_input(path, new)
     return {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}

@@ -104,7 +104,7 @@ def load_document(root: str, path: str, parse: ParseManifest) -> object:
         return _MISSING
 
 
-def still_holds(read: KeyRead, document: object) -> bool:
+def has_same_answer(read: KeyRead, document: object) -> bool:
     """Says whether a recorded query gives the same answer in a newer version of the manifest."""
     return _digest(_answer(document, *json.loads(read.key))) == read.digest
 

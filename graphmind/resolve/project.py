@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, Protocol, cast
 
 import msgspec
 
-from graphmind.resolve.inputs import NAMED, PATH, PUBLISHED, WILDCARDS, glob_of, input_of
+from graphmind.resolve.inputs import PATH, PATHS_BY_NAME, PUBLISHED, WILDCARDS, glob_of, input_of
 from graphmind.resolve.manifests import KeyRead, Manifest, ParseManifest, load_document
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
@@ -129,7 +129,7 @@ class Project:
     @property
     def name(self) -> str:
         """Return the name of the workspace's own folder."""
-        self._consult("", NAMED)
+        self._consult("", PATHS_BY_NAME)
         return Path(self._sources.root).name
 
     def unit(self, path: str) -> SourceUnit | None:
@@ -168,12 +168,12 @@ class Project:
 
     def paths_named(self, name: str) -> Sequence[str]:
         """Return the files and folders whose last path component is exactly `name`, sorted."""
-        self._consult(name, NAMED)
+        self._consult(name, PATHS_BY_NAME)
         return self._sources.paths.named(name)
 
     def files_with_extension(self, folder: str, extension: str) -> Sequence[str]:
         """Return the files in a folder that have an extension, sorted."""
-        self._consult(glob_of(join(folder, extension)), NAMED)
+        self._consult(glob_of(join(folder, extension)), PATHS_BY_NAME)
         return self._sources.paths.with_extension(folder, extension)
 
     def publishers(self, key: str) -> Sequence[str]:

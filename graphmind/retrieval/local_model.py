@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from graphmind.index.pool import cores
+from graphmind.index.pool import worker_count
 from graphmind.retrieval.models import DEFAULT_LOCAL_MODEL, ModelError
 
 # These variables turn telemetry off. Otherwise ONNX Runtime stores a device id and uploads events, and Hugging Face's
@@ -59,7 +59,7 @@ class LocalModel:
         with _as_model_error("the model failed"):
             if len(texts) == 1:
                 return self._embed_one(texts[0])[None]
-            with ThreadPoolExecutor(cores()) as pool:
+            with ThreadPoolExecutor(worker_count()) as pool:
                 return np.stack(list(pool.map(self._embed_one, texts)))
 
     def _embed_one(self, text: str) -> NDArray[np.float32]:

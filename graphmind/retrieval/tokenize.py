@@ -48,20 +48,20 @@ def tokens_of(text: str) -> list[bytes]:
     return text.encode(errors="replace").translate(_PUNCTUATION_TO_SPACE).split()
 
 
-def words_of(token: str) -> list[str]:
+def split_token(token: str) -> list[str]:
     """Split a token into lower-case words. `parseHTTPHeader` gives `parse`, `http` and `header`."""
     if token.isascii():
         return " ".join(_WORD.findall(token)).lower().split()
     words: list[str] = []
     for run in _NON_ASCII_WORD.findall(token):
-        words += words_of(run) if run.isascii() else [run.casefold()]
+        words += split_token(run) if run.isascii() else [run.casefold()]
     return words
 
 
 def words_in(text: str) -> Iterator[str]:
     for token in tokens_of(text):
         if len(token) <= MAX_TOKEN_BYTES:
-            yield from words_of(token.decode())
+            yield from split_token(token.decode())
 
 
 def model_input(text: str) -> str:
@@ -92,7 +92,7 @@ def forms_of(token: bytes) -> list[str]:
         return []
     if token.isalpha() and (token.islower() or token.istitle()):
         return [token.decode().lower()]
-    words = words_of(token.decode())
+    words = split_token(token.decode())
     if len(words) > 2:
         return [*words, *map(add, words, words[1:]), "".join(words)]
     return [*words, "".join(words)] if len(words) == 2 else words

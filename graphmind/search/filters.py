@@ -65,7 +65,7 @@ def folders_above(path: str) -> list[str]:
     return [path[: position + 1] for position, character in enumerate(path) if character == "/" and position]
 
 
-def filter_for(globs: Sequence[str], types: Sequence[str], not_types: Sequence[str]) -> PathTest | None:
+def make_path_filter(globs: Sequence[str], types: Sequence[str], not_types: Sequence[str]) -> PathTest | None:
     """Return a test of paths, or None if there is nothing to filter.
 
     The last glob that matches decides. A glob that starts with `!` excludes, and an excluded folder is not entered.

@@ -72,7 +72,7 @@ def fuzzy_find(
         raise UsageError(f"a fuzzy pattern needs between 2 and {MAX_LENGTH} letters or digits")
     indexed, unindexed = index_manager.cached(Vocabulary), Vocabulary()
     indexed.add_documents(documents(graph, Scope(scope.admits)))
-    unindexed.add_documents(scope.others)
+    unindexed.add_documents(scope.unindexed_documents)
 
     vocabularies = (indexed, unindexed)
 

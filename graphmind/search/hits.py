@@ -50,7 +50,7 @@ class Scope:
     """Says which documents one search covers."""
 
     admits: Callable[[File], bool] | None = None  # This selects indexed files. None selects them all.
-    others: list[Document] = field(default_factory=list)  # These are the texts that the index does not hold.
+    unindexed_documents: list[Document] = field(default_factory=list)
     uses_index: bool = True
     errors: list[str] = field(default_factory=list)  # Each source that could not be read adds a message here.
 

@@ -9,7 +9,13 @@ from typing import Any
 from graphmind.base.errors import UsageError
 from graphmind.render.source_lines import split_lines
 from graphmind.search.hits import Span
-from graphmind.search.re2_pattern import compile_re2, for_marked, for_text, is_word, marked
+from graphmind.search.re2_pattern import (
+    add_word_marks,
+    compile_re2,
+    is_word_character,
+    translate_for_marked_text,
+    translate_for_text,
+)
 from graphmind.search.regex import Alternation, Assertion, CharacterClass, Concatenation, NamedClass, Tree, leaves
 
 # Only this many matches on a line are highlighted.
@@ -32,7 +38,9 @@ class Matcher:
         runs = "".join([character if " " <= character <= "~" else "\n" for character in characters])
         self.required = max(runs.split("\n"), key=len)  # Every match contains this text.
         # The pattern is compiled now, so that a bad pattern is refused even if there is nothing to search.
-        self._ascii_regex: Any = None if self._literal else self._compile(lambda tree: for_text(tree, unicode=False))
+        self._ascii_regex: Any = (
+            None if self._literal else self._compile(lambda tree: translate_for_text(tree, unicode=False))
+        )
 
     def _compile(self, translate: Any) -> Any:
         """Compile the pattern. For a whole-word search, group 1 is the match without the characters around it."""
@@ -44,11 +52,11 @@ class Matcher:
 
     @cached_property
     def _unicode_regex(self) -> Any:
-        return self._compile(lambda tree: for_text(tree, unicode=True))
+        return self._compile(lambda tree: translate_for_text(tree, unicode=True))
 
     @cached_property
     def _marked_regex(self) -> Any:
-        return self._compile(for_marked)
+        return self._compile(translate_for_marked_text)
 
     def lines(self, text: str) -> Iterator[tuple[int, str, list[Span]]]:
         """Yield each matching line's number, its text and the spans of its matches."""
@@ -94,7 +102,7 @@ class Matcher:
             return _match_spans(self._unicode_regex, text, max_spans)
         # RE2 lacks Unicode word boundaries, so it searches a copy in which each character stands between two marks.
         # Each character thus becomes a triple, except for line breaks.
-        marked_text, spans, line_breaks, counted_to = marked(text), [], 0, 0
+        marked_text, spans, line_breaks, counted_to = add_word_marks(text), [], 0, 0
         for span in _match_spans(self._marked_regex, marked_text, 3 * len(text) + 1):
             places = []
             for place in span:
@@ -111,7 +119,7 @@ class Matcher:
         start = text.find(self._literal)
         while start >= 0 and len(spans) < max_spans:
             end = start + len(self._literal)
-            if self._word and word_edges(text, start, end) < 2:
+            if self._word and count_word_edges(text, start, end) < 2:
                 end = start + 1
             else:
                 spans.append((start, end))
@@ -124,9 +132,11 @@ def _exact_character(part: Tree) -> str:
     return (part.literal or "") if isinstance(part, CharacterClass) and not part.fold else ""
 
 
-def word_edges(text: str, start: int, end: int) -> int:
+def count_word_edges(text: str, start: int, end: int) -> int:
     """Count how many ends of a span (0, 1 or 2) have no word character just outside them."""
-    return (start == 0 or not is_word(text[start - 1])) + (end >= len(text) or not is_word(text[end]))
+    return (start == 0 or not is_word_character(text[start - 1])) + (
+        end >= len(text) or not is_word_character(text[end])
+    )
 
 
 def _match_spans(pattern: Any, text: str, max_spans: int) -> list[Span]:

@@ -15,7 +15,7 @@ from graphmind.search.windows import ContextSize, Windows
 from graphmind.store.graph import Graph
 
 if TYPE_CHECKING:
-    from graphmind.operations.seek_request import Seek
+    from graphmind.operations.seek_request import SeekRequest
 
 # A result lists this many errors, and only counts the rest.
 SHOWN_ERRORS = 5
@@ -42,7 +42,7 @@ EFFORTS = {
 
 
 class Pager:
-    def __init__(self, request: Seek, common_fields: SeekResult, errors: list[str]) -> None:
+    def __init__(self, request: SeekRequest, common_fields: SeekResult, errors: list[str]) -> None:
         self._request, self._common_fields, self._errors = request, common_fields, errors
 
     def _page(self, total: int) -> tuple[SeekResult, int, int | None]:
@@ -81,12 +81,20 @@ class Pager:
                 narrower = context_size.narrower()
                 return items(narrower) if narrower else None
 
-            fill = (
+            prefer_smaller = (
                 request.strategy == "fill"
                 and not context_size.in_lines
                 and context_size.before + context_size.after > 0
             )
-            return Items(len(hits), build, tokens=effort.tokens, start=first, limit=limit, smaller=smaller, fill=fill)
+            return Items(
+                len(hits),
+                build,
+                tokens=effort.tokens,
+                start=first,
+                limit=limit,
+                smaller=smaller,
+                prefer_smaller=prefer_smaller,
+            )
 
         return items(self._context_size(len(hits)))
 

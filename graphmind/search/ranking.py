@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from graphmind.index.roles import SOURCE, role_of
 from graphmind.search.hits import Document, Hit
-from graphmind.search.matcher import word_edges
+from graphmind.search.matcher import count_word_edges
 from graphmind.store.graph import Graph
 from graphmind.store.schema import Node
 
@@ -50,7 +50,7 @@ def score(graph: Graph | None, matches: Iterable[tuple[Document, HitsWithText]],
             definition, rank = (
                 max(_definition_score(hit, node, file_rank) for node in nodes) if nodes else (0, file_rank)
             )
-            word = WORD_EDGE_POINTS * max([word_edges(text, *span) for span in hit.spans], default=0)
+            word = WORD_EDGE_POINTS * max([count_word_edges(text, *span) for span in hit.spans], default=0)
             if explain:
                 parts = {"definition": definition, "role": role, "code": code, "word": word, "pagerank": rank}
                 hit.parts = {name: value for name, value in {"spelling": hit.score, **parts}.items() if value}

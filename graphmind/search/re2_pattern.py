@@ -54,11 +54,11 @@ def compile_re2(pattern: str, *, multiline: bool = True) -> Any:
         raise UsageError(f"bad regex: {reason[:200]}") from None
 
 
-def for_text(tree: Tree, *, unicode: bool) -> str:
+def translate_for_text(tree: Tree, *, unicode: bool) -> str:
     """Translate a pattern for plain text.
 
     If `unicode` is false, the translation runs faster but is right only for ASCII text. If it is true, word boundaries
-    are left out, so each match must be confirmed with the pattern from `for_marked`.
+    are left out, so each match must be confirmed with the pattern from `translate_for_marked_text`.
     """
     return _translate(
         tree,
@@ -67,13 +67,13 @@ def for_text(tree: Tree, *, unicode: bool) -> str:
     )
 
 
-# RE2's `\b` knows only ASCII. To test for a Unicode word boundary, `marked` puts ASCII marks around each character:
-# `é!` becomes `aéb<!>`. The marks are letters only around a word character, so `\b` holds in the right places. Opening
-# and closing marks differ, so a match cannot start at a closing mark. Line breaks get no marks.
+# RE2's `\b` knows only ASCII. To test for a Unicode word boundary, `add_word_marks` puts ASCII marks around each
+# character: `é!` becomes `aéb<!>`. The marks are letters only around a word character, so `\b` holds in the right
+# places. Opening and closing marks differ, so a match cannot start at a closing mark. Line breaks get no marks.
 
 
-def for_marked(tree: Tree) -> str:
-    """Translate a pattern for text that has been passed through `marked`."""
+def translate_for_marked_text(tree: Tree) -> str:
+    """Translate a pattern for text that has been passed through `add_word_marks`."""
 
     def marked_class(class_: CharacterClass) -> str:
         brackets = _translate_class(class_, True)
@@ -89,20 +89,20 @@ class _Marks(dict[int, str]):
         if character == "\n":
             self[code] = character
         else:
-            self[code] = f"a{character}b" if is_word(character) else f"<{character}>"
+            self[code] = f"a{character}b" if is_word_character(character) else f"<{character}>"
         return self[code]
 
 
 _MARKS = _Marks()
 
 
-def marked(text: str) -> str:
+def add_word_marks(text: str) -> str:
     """Put each character between two marks: `a` and `b` if it belongs to a word, and `<` and `>` otherwise."""
     return text.translate(_MARKS)
 
 
 @cache
-def is_word(character: str) -> bool:
+def is_word_character(character: str) -> bool:
     if character.isascii():
         return character.isalnum() or character == "_"
     return bool(compile_re2(f"[{_UNICODE['w']}]").fullmatch(character.encode()))

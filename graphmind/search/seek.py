@@ -14,7 +14,7 @@ from graphmind.navigate.symbols import suggestions
 from graphmind.render.budget import Items
 from graphmind.search import ranking
 from graphmind.search.external_sources import fetch_url, run_command
-from graphmind.search.filters import PathTest, filter_for
+from graphmind.search.filters import PathTest, make_path_filter
 from graphmind.search.formats import SeekResult
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
@@ -25,13 +25,13 @@ from graphmind.search.text import documents, find, matcher_for
 from graphmind.store.graph import Graph
 
 if TYPE_CHECKING:
-    from graphmind.operations.seek_request import Seek
+    from graphmind.operations.seek_request import SeekRequest
 
 Regions = Mapping[str, Sequence[range]]
 """The ranges of lines to search in each file."""
 
 
-def seek_within(context: CodeContext, request: Seek, regions: Regions | None) -> Items[SeekResult]:
+def seek_within(context: CodeContext, request: SeekRequest, regions: Regions | None) -> Items[SeekResult]:
     """Answer a request, from the whole of its sources or only from some regions of them."""
     search = _Search(context, request, regions)
     if request.ls:
@@ -49,7 +49,7 @@ def seek_within(context: CodeContext, request: Seek, regions: Regions | None) ->
 class _Search:
     """Holds the patterns and the scope of one request, and searches in the mode that the request asks for."""
 
-    def __init__(self, context: CodeContext, request: Seek, regions: Regions | None) -> None:
+    def __init__(self, context: CodeContext, request: SeekRequest, regions: Regions | None) -> None:
         self._context, self._request, self._regions = context, request, regions
         self._mode = _mode_of(request)
         read_stdin = cache(context.caller.stdin) if context.caller.stdin else None
@@ -57,7 +57,9 @@ class _Search:
         self._patterns, paths = self._split_arguments(sources)
         # Bad patterns and globs are refused here, before a command runs or the index is built.
         self._matcher = self._text_matcher() if self._mode in ("regex", "literal") and not request.ls else None
-        path_test = filter_for(globs_of(request.glob, request.include, request.exclude), request.type, request.type_not)
+        path_test = make_path_filter(
+            globs_of(request.glob, request.include, request.exclude), request.type, request.type_not
+        )
         if regions is not None:
             path_test = _limited_to_regions(path_test, regions)
         self._has_paths_or_filters = bool(paths or path_test)
@@ -188,7 +190,7 @@ class _Search:
         return Pager(self._request, self._common_fields, self.scope.errors)
 
 
-def _mode_of(request: Seek) -> str:
+def _mode_of(request: SeekRequest) -> str:
     modes = {request.mode} - {"regex"}
     if request.fixed_strings:
         modes.add("literal")

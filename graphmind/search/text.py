@@ -72,9 +72,9 @@ def documents(
 ) -> list[Document]:
     """Return the documents in scope that have the trigrams which the query requires."""
     if graph is None:
-        return scope.others
+        return scope.unindexed_documents
     files = filter(scope.admits, candidates(graph, query))
-    return [*(Document.indexed(graph.root, file, required_text) for file in sorted(files)), *scope.others]
+    return [*(Document.indexed(graph.root, file, required_text) for file in sorted(files)), *scope.unindexed_documents]
 
 
 def find(

@@ -54,7 +54,7 @@ def is_on(root: str, name: str) -> bool:
     return not _is_off(setting(root, name))
 
 
-def mistakes(root: str) -> list[str]:
+def find_setting_problems(root: str) -> list[str]:
     """Return a message for each unknown key and invalid value. Nothing is raised, since a later version may accept
     them.
     """

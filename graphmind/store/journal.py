@@ -195,7 +195,7 @@ class Journal:
             _migrate(connection, version, current_version())
             return [row for batch in batches(connection) for row in batch]
 
-    def set_aside_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
+    def rename_if_damaged(self, read: Callable[[Connection], None]) -> Path | None:
         """Rename the file and return its new path if it is damaged. Otherwise return None.
 
         `read` is the caller's own check of the rows. Every column is then scanned too, because DuckDB verifies only the

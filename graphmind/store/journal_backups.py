@@ -41,7 +41,7 @@ class Backups:
         status = os.stat(self._file)
         return status.st_size, status.st_mtime_ns
 
-    def follow(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
+    def append_write(self, after: Position, rows: Sequence[Row], records: int, version: int) -> None:
         """Append the rows of one write to the running snapshot. `after` identifies the row before them.
 
         If this fails, the cause is recorded in `failure`, and the write itself still succeeds.
@@ -57,7 +57,7 @@ class Backups:
             with self._attached() as connection:
                 mark = self._mark(connection)
             if mark:
-                self.follow(mark.last, (), mark.records, mark.version)
+                self.append_write(mark.last, (), mark.records, mark.version)
 
     def begin_running_snapshot(self) -> None:
         """Begin a new running snapshot. The previous one is kept as it is."""

@@ -7,14 +7,15 @@ from graphmind.syntax.facts import NULL, UNKNOWN, Expr, Op
 
 
 class Variable:
-    __slots__ = ("any_value", "assigned", "current", "declared", "named")
+    __slots__ = ("any_value", "assigned", "current", "declared", "is_definition")
 
     def __init__(self, declared: Expr = UNKNOWN) -> None:
         self.declared = declared  # This is a value of the declared type, or UNKNOWN if there is no declared type.
         self.current: Expr = declared or NULL
         self.assigned: list[Expr] = []
         self.any_value: Expr = UNKNOWN  # This is the union of all values ever assigned. It is made on demand.
-        self.named = False  # If true, the variable stands for a definition or an import, so a read is a reference.
+        # If true, the variable stands for a definition or an import, so reading the variable is a reference.
+        self.is_definition = False
 
 
 class Frame:
@@ -75,10 +76,10 @@ class VariableTracker(ExpressionTable):
         variable = (scope or self.scope).variables[name] = Variable(declared)
         return variable
 
-    def bind(self, name: str, value: Expr, *, named: bool = False) -> Variable:
+    def bind(self, name: str, value: Expr, *, is_definition: bool = False) -> Variable:
         """Declares a new variable that holds a value."""
         variable = self.scope.variables[name] = Variable()
-        variable.current, variable.named = value, named
+        variable.current, variable.is_definition = value, is_definition
         variable.assigned.append(value)
         return variable
 
@@ -111,7 +112,7 @@ class VariableTracker(ExpressionTable):
         # variable is still empty and will be assigned by a loop or a closure.
         if variable.declared:
             return variable.declared
-        if variable.named and len(variable.assigned) == 1:
+        if variable.is_definition and len(variable.assigned) == 1:
             return variable.assigned[0]
         if not variable.any_value:
             variable.any_value = self.placeholder()

@@ -32,7 +32,7 @@ Handler = Callable[[Any, Node], Expr]
 
 class Visitor(VariableTracker):
     # Nodes of these types, such as decorators, may stand between a definition and its doc comment.
-    annotations: ClassVar[tuple[str, ...]] = ()
+    decorator_node_types: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, source: bytes, grammar: Grammar) -> None:
         super().__init__()
@@ -72,7 +72,7 @@ class Visitor(VariableTracker):
         self.depth -= 1
         return value or UNKNOWN
 
-    def field(self, node: Node, name: str) -> Expr:
+    def visit_field(self, node: Node, name: str) -> Expr:
         """Visits the child of `node` in the tree-sitter field `name`, such as `body`, and returns the child's value."""
         return self.visit(node.child_by_field_name(name))
 
@@ -133,7 +133,7 @@ class Visitor(VariableTracker):
                 if self.source[above.start_byte - above.start_point[1] : above.start_byte].strip():
                     break  # This comment follows code on its line, and so belongs to that code.
                 comments.append(self.text(above).rstrip("\n"))
-            elif above.type not in self.annotations:
+            elif above.type not in self.decorator_node_types:
                 break
             row, above = above.start_point[0], above.prev_named_sibling
         self.preamble_lines[node.start_byte] = row + 1

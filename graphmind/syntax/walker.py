@@ -52,7 +52,7 @@ class Walker(ControlFlowWalker):
     # A file with one of these stems stands for its folder. With `index`, `lib/ui/index.js` is the module `lib.ui`.
     folder_modules: ClassVar[tuple[str, ...]] = ()
     # This is true if an import runs or includes the imported file, and false if an import only makes names visible.
-    imports_run: ClassVar[bool] = False
+    imports_execute_code: ClassVar[bool] = False
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
         super().__init__(source, grammar)
@@ -121,17 +121,17 @@ class Walker(ControlFlowWalker):
         doc: str = "",
         flags: int = 0,
         parent: int | None = None,
-        called: str | None = None,
+        name_text: str | None = None,
         label: str | None = None,
     ) -> int:
         """Adds a definition and returns its position. No scope knows its name until the caller declares it.
 
-        `name` is the syntax node of its name, and `extent` is the node of the whole definition. `called`, if given,
+        `name` is the syntax node of its name, and `extent` is the node of the whole definition. `name_text`, if given,
         is the name to use instead of the text of `name`. `label`, if given, replaces the default name within the file,
         such as `Cart.total`.
         """
         parent = self.scope.owner if parent is None else parent
-        text = (called or self.text(name))[:MAX_NAME]
+        text = (name_text or self.text(name))[:MAX_NAME]
         if label is None:
             outer = self.outlines[parent].label[-4 * MAX_NAME :]
             label = f"{outer}.{text}" if outer else text
@@ -141,10 +141,10 @@ class Walker(ControlFlowWalker):
         definition = self._add(text, label, kind, parent, flags, span, signature, doc)
         if not flags & Flag.HIDDEN:
             self.outlines[definition].preamble_line = self.preamble_lines.get(extent.start_byte, 0)
-            self.describe(definition, name, extent)
+            self.complete_outline(definition, name, extent)
         return definition
 
-    def describe(self, definition: int, name: Node, extent: Node) -> None:
+    def complete_outline(self, definition: int, name: Node, extent: Node) -> None:
         """Fills in the flags, decorators and parameters of a new definition's outline. A language may override this.
 
         If the outline's parameters are left empty, they are copied from the `Definition` when the walk ends.
@@ -190,7 +190,7 @@ class Walker(ControlFlowWalker):
     def declare_name(self, key: str, value: Expr) -> None:
         """Makes a name visible: as a member in a class or module, as a variable in a block."""
         if self.scope.container is None:
-            self.bind(key, value, named=True)
+            self.bind(key, value, is_definition=True)
         else:
             self.add_member(self.scope.container, key, value)
 
@@ -216,10 +216,10 @@ class Walker(ControlFlowWalker):
         scope.container = scope.owner = scope.lookup_scope = container
         return scope
 
-    def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, called: str | None = None) -> Expr:
-        """Records a use of a name, and returns `value`. `called`, if given, replaces the text of the node `name`."""
+    def use(self, kind: str, value: Expr, name: Node, arguments: Expr = UNKNOWN, name_text: str | None = None) -> Expr:
+        """Records a use of a name, and returns `value`. `name_text`, if given, replaces the text of the node `name`."""
         line, col = self.position(name)
-        self.uses.append(Use(kind, value, called or self.text(name), line, col, self.scope.owner, arguments))
+        self.uses.append(Use(kind, value, name_text or self.text(name), line, col, self.scope.owner, arguments))
         return value
 
     def read_name(self, name: Node, kind: str = "references") -> Expr:
@@ -227,7 +227,7 @@ class Walker(ControlFlowWalker):
         text = self.text(name)
         local = self.find(text)
         value = self.read(*local) if local else self.make(Op.NAME, self.scope.lookup_scope, text)
-        if local is None or local[0].named or kind != "references":
+        if local is None or local[0].is_definition or kind != "references":
             self.use(kind, value, name, UNKNOWN, text)
         return value
 
@@ -248,7 +248,7 @@ class Walker(ControlFlowWalker):
 
     def import_timing(self) -> str:
         """Returns the `ImportTiming` of an import at the current place in the code."""
-        if not self.imports_run:
+        if not self.imports_execute_code:
             return ImportTiming.NAMES
         return ImportTiming.DEFERRED if self.is_in_function(self.scope.owner) else ImportTiming.LOAD
 

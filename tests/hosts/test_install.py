@@ -11,7 +11,7 @@ from graphmind.hosts import jsonc
 from graphmind.hosts.catalog import HOST_NAMES, HOSTS
 from graphmind.hosts.installer import files_for
 from graphmind.hosts.status import host_statuses
-from graphmind.state.settings import is_on, mistakes
+from graphmind.state.settings import find_setting_problems, is_on
 from tests.hosts.documented import tree
 
 JSON = '\ufeff// mine\r\n{\r\n\t"mcpServers": {"other": {"command": "x"},}, /* kept */\r\n\t"servers": {\r\n\t},\r\n}'
@@ -201,9 +201,9 @@ def test_init_sets_the_scope_and_one_block(graphmind, root):
 def test_a_setting_that_has_no_effect_is_reported(root):
     (root / ".graphmind").mkdir()
     (file := root / ".graphmind/settings.json").write_text('{"Capture": "Disabled", "nudge-every": 3, "backups": true}')
-    assert mistakes(str(root)) == [] and not is_on(str(root), "capture")
+    assert find_setting_problems(str(root)) == [] and not is_on(str(root), "capture")
     file.write_text('{"tenant_id": "acme", "capture": "never", "nudge_every": "ten"}')
-    unknown, *values = mistakes(str(root))
+    unknown, *values = find_setting_problems(str(root))
     assert unknown.startswith("'tenant_id' is not one of tenant, project")
     assert values == ["capture must be on or off, not 'never'", "nudge_every must be a whole number or off, not 'ten'"]
 

@@ -61,7 +61,9 @@ def changes_digest(tmp_path, monkeypatch):
     paths = sorted(str(path) for path in copy.rglob("*") if path.is_file())
     monkeypatch.setattr(version, "_PACKAGE", str(copy))
     monkeypatch.setattr(version, "GRAMMARS", copy / "grammars")
-    monkeypatch.setattr(version, "files_in", lambda folder: [path for path in paths if path.startswith(folder)])
+    monkeypatch.setattr(
+        version, "installed_files_in", lambda folder: [path for path in paths if path.startswith(folder)]
+    )
     compute = version.code_digest.__wrapped__
     before = compute()
 
@@ -84,7 +86,7 @@ def test_an_edit_to_any_module_of_an_update_changes_the_digest(changes_digest):
 
 def test_the_digest_covers_no_other_module():
     others = {path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py")} - modules_of_an_update()
-    assert [module for module in sorted(others) if version.shapes_index(module) and has_code(module)] == []
+    assert [module for module in sorted(others) if version.affects_index(module) and has_code(module)] == []
 
 
 @pytest.mark.parametrize("pattern", ["languages/*/runners.py", "reports/*.py", "memory/*.py", "store/journal*.py"])

@@ -207,7 +207,7 @@ def test_the_users_of_a_barrel_share_its_inputs():
     resolver, found = Resolver(sources), []
     for path in ("use1.ts", "use2.ts"):
         resolver.resolve(0, path, language_of(path), sources.extractions[path].uses)
-        found.append(resolver.consulted())
+        found.append(resolver.last_file_inputs())
     assert len(found[1].own) < 50
     assert found[1].shared
     assert set(map(id, found[0].shared)) == set(map(id, found[1].shared))

@@ -197,7 +197,7 @@ def test_every_format_fits_any_budget_and_the_pages_make_the_whole(many, format_
         except UsageError as error:
             assert "too small" in str(error) and tokens < 150
             return
-        assert len(answer.text) <= 4 * tokens and answer.code == 0
+        assert len(answer.text) <= 4 * tokens and answer.exit_code == 0
         page, offset = shown(format_, answer.text)
         if not page:
             assert re.search("needs.*tokens", answer.text) and "no matches" not in answer.text and tokens < 150

@@ -28,7 +28,7 @@ def run_operation(root: str, operation: str, **arguments: object) -> str:
     os.environ["GRAPHMIND_LOCK_TIMEOUT"] = _LOCK_SECONDS
     session = Session(root)
     answer = session.answer(operation, arguments, Caller(root, allow_commands=False, allow_urls=False))
-    return "" if answer.code else f"{session.notice()}\n{answer.text}".strip()
+    return "" if answer.exit_code else f"{session.notice()}\n{answer.text}".strip()
 
 
 def run_detached(root: str, seconds: float, *words: str) -> None:

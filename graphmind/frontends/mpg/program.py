@@ -176,7 +176,7 @@ class _Command:
         is_path = bool(options.pattern) and os.path.lexists(self._context.root / options.pattern)
         paths = [options.pattern, *options.in_] if is_path else options.in_
         _, scope = gather_sources(self._context, replace(options, in_=paths or ["."], cmd="", url="", stdin=False))
-        if files := [str(self._context.root / document.path) for document in scope.others]:
+        if files := [str(self._context.root / document.path) for document in scope.unindexed_documents]:
             self._show(files, list)
         _print_errors(scope.errors)
 

@@ -21,7 +21,7 @@ from graphmind.frontends.mpg.options import Node, Options, Source
 from graphmind.frontends.mpg.palace import Palace
 from graphmind.memory.context import Context
 from graphmind.search.external_sources import FetchResult, fetch_url, run_command
-from graphmind.search.filters import filter_for
+from graphmind.search.filters import make_path_filter
 from graphmind.search.fuzzy import fuzzy_find
 from graphmind.search.hits import Document, Hit, Scope
 from graphmind.search.matcher import Matcher
@@ -83,7 +83,9 @@ def gather_sources(
         raise UsageError("cmd is not allowed over HTTP; use --serve on stdio")
     if options.url and not caller.allow_urls:
         raise UsageError("url is not allowed here; the server must be started with --allow-urls")
-    path_filter = filter_for(globs_of((), options.include, options.exclude), [options.type] if options.type else [], ())
+    path_filter = make_path_filter(
+        globs_of((), options.include, options.exclude), [options.type] if options.type else [], ()
+    )
     sources = Sources(context.root, context.path, caller.stdin and cache(caller.stdin), shell_globs=True)
     for path in files:
         sources.add_file(path)
@@ -99,7 +101,9 @@ def gather_sources(
         sources.add("-")
     scope = sources.scope(None, path_filter, hidden=options.hidden, ignore=not options.no_ignore)
     if excluded:
-        scope.others = [document for document in scope.others if str(context.root / document.path) not in excluded]
+        scope.unindexed_documents = [
+            document for document in scope.unindexed_documents if str(context.root / document.path) not in excluded
+        ]
     return sources, scope
 
 
@@ -138,7 +142,7 @@ def _search(context: Context, options: Options, files: Sequence[str], excluded: 
     sources, scope = gather_sources(context, options, files, excluded)
     context_tokens, max_nodes = EFFORTS[options.effort]
     max_nodes = options.max_nodes or max_nodes
-    named_files = [document for document in scope.others if document.path in sources.files]
+    named_files = [document for document in scope.unindexed_documents if document.path in sources.files]
     may_tune = not options.no_auto_tune and options.before is None and options.after is None
     auto_tuned = may_tune and _has_wide_lines(named_files[:3])
     if auto_tuned:
@@ -150,7 +154,9 @@ def _search(context: Context, options: Options, files: Sequence[str], excluded: 
     if sorts_by_time := options.sort in ("recent", "oldest"):
         # The search stops at `max_nodes` hits, so sorting only afterwards, as mpg does, can lose the newest or oldest
         # hits. Files found in folders are therefore sorted before the search. Files named directly stay first.
-        scope.others.sort(key=lambda document: float("-inf") if document.path in sources.files else time_key(document))
+        scope.unindexed_documents.sort(
+            key=lambda document: float("-inf") if document.path in sources.files else time_key(document)
+        )
     hits = list(islice(_exact_hits(scope, matcher, max_nodes, options.multiline), max_nodes))
     if fuzzy and len(hits) < max_nodes and len(re.findall(r"\w", pattern)) > 1:
         hits += _fuzzy_hits(context, scope, pattern, hits)[: max_nodes - len(hits)]

@@ -16,7 +16,7 @@ def _summarize_cmake(manifest: ManifestSummary, text: str) -> None:
     if project is None:
         return
     version = first_match(r'VERSION\s+"?([\d.]+)', project[2])
-    manifest.describe(project[1], version, first_match(r'DESCRIPTION\s+"(.*?)"', project[2]))
+    manifest.set_package_info(project[1], version, first_match(r'DESCRIPTION\s+"(.*?)"', project[2]))
     for name, rest in re.findall(r"(?i)\b(?:find_package|FetchContent_Declare)[ \t]*\(\s*([\w.+-]+)([^()]*)", text):
         manifest.add_dependency(name, scope="runtime" if re.search("REQUIRED|GIT_REPOSITORY|URL", rest) else "optional")
     manifest.add_command("build", "cmake", "-B", "build", then=("cmake", "--build", "build"))
@@ -26,7 +26,7 @@ def _summarize_cmake(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_meson(manifest: ManifestSummary, text: str) -> None:
     if project := re.search(r"(?m)^project\(\s*'(.+?)'", text):
-        manifest.describe(project[1])
+        manifest.set_package_info(project[1])
         for name in re.findall(r"\bdependency\(\s*'(.+?)'", text):
             manifest.add_dependency(name)
         manifest.add_command("build", "meson", "setup", "build", then=("meson", "compile", "-C", "build"))
@@ -36,7 +36,7 @@ def _summarize_meson(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_autoconf(manifest: ManifestSummary, text: str) -> None:
     if package := re.search(r"AC_INIT\(\[?([\w .+-]+)\]?,\s*\[?(\d[\w.-]*)?", text):
-        manifest.describe(package[1], package[2])
+        manifest.set_package_info(package[1], package[2])
     if manifest.find_file("configure"):
         manifest.add_command("build", "./configure", then=("make",))
     else:

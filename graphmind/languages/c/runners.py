@@ -17,7 +17,7 @@ from graphmind.languages.toolchain import (
     Test,
     Toolchain,
     folders_above,
-    is_named_as_tests,
+    has_test_file_name,
     quote,
 )
 from graphmind.store.schema import File
@@ -37,7 +37,7 @@ class Runners(Toolchain):
         is_test = file.role == "test" or "test" in posixpath.dirname(file.path).split("/")
         if not is_test or file.path.endswith(_HEADERS):
             return False
-        return is_named_as_tests(file.path) or bool(re.search(r"\bmain\(|TEST", self.project.text(file.path)))
+        return has_test_file_name(file.path) or bool(re.search(r"\bmain\(|TEST", self.project.text(file.path)))
 
     def runner(self, path: str) -> Runner:
         # The outermost build file is preferred, because it includes the build files below it.

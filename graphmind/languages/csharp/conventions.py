@@ -17,5 +17,5 @@ CONVENTIONS = Conventions(
     test_kinds=words("method"),
     test_decorators=re.compile(r"\w*Fact|\w*Theory|Test|TestCase\w*|\w*TestMethod"),
     hook_names=re.compile(rf"{COMMON_HOOK_NAMES}|Dispose|(?:Initialize|Dispose)Async"),
-    objects_need_a_call=True,
+    only_calls_create_objects=True,
 )

@@ -31,7 +31,7 @@ def parse_project(text: str) -> dict[str, Any]:
 
 def _summarize_project(manifest: ManifestSummary, text: str) -> None:
     project, name = parse_project(text), posixpath.basename(manifest.path)
-    manifest.describe(name.rpartition(".")[0], project["Version"], project["Description"])
+    manifest.set_package_info(name.rpartition(".")[0], project["Version"], project["Description"])
     for reference in project["PackageReference"]:
         is_private = reference["PrivateAssets"].lower() == "all"
         manifest.add_dependency(reference["Include"], reference["Version"], "dev" if is_private else "runtime")

@@ -35,7 +35,7 @@ def parse_directives(text: str) -> dict[str, list[list[str]]]:
 def _summarize_go_mod(manifest: ManifestSummary, text: str) -> None:
     directives = parse_directives(text)
     for name, *_ in directives.get("module", ()):
-        manifest.describe(name)
+        manifest.set_package_info(name)
     for name, *version in directives.get("require", ()):
         manifest.add_dependency(name, " ".join(version))
     manifest.add_command("test", "go", "test", "./...")

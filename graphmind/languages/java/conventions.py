@@ -19,5 +19,5 @@ CONVENTIONS = Conventions(
     reflective_syntax=("getDeclared", "MethodHandles", "forName("),
     test_kinds=words("method"),
     test_decorators=re.compile(r"\w*Test|TestFactory|TestTemplate|Theory|Property"),
-    objects_need_a_call=True,
+    only_calls_create_objects=True,
 )

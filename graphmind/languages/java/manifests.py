@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from graphmind.languages.layout import ManifestType, ProjectLayout
-from graphmind.languages.manifest import ManifestSummary, Scope, first_match, without_comment_lines
+from graphmind.languages.manifest import DependencyScope, ManifestSummary, first_match, without_comment_lines
 from graphmind.languages.manifest_formats import parse_xml
 
 _LANGUAGES = "java kotlin scala groovy"
@@ -37,13 +37,13 @@ def parse_pom(text: str) -> dict[str, Any]:
 
 def _summarize_pom(manifest: ManifestSummary, text: str) -> None:
     pom = parse_pom(text)
-    manifest.describe(pom["artifactId"], pom["version"], pom["description"])
+    manifest.set_package_info(pom["artifactId"], pom["version"], pom["description"])
     for dependency in pom["dependencies"]:
         group, name = dependency["groupId"], dependency["artifactId"]
         # A group such as `${project.groupId}` is a variable that only Maven can expand, so it is left out.
         if group and "$" not in group:
             name = f"{group}:{name}"
-        scope: Scope = "optional" if dependency["optional"] == "true" else "runtime"
+        scope: DependencyScope = "optional" if dependency["optional"] == "true" else "runtime"
         manifest.add_dependency(name, dependency["version"], "dev" if dependency["scope"] == "test" else scope)
     manifest.members = pom["modules"]
     tool = "./mvnw" if manifest.find_file("mvnw") else "mvn"
@@ -54,7 +54,7 @@ def _summarize_pom(manifest: ManifestSummary, text: str) -> None:
 def _summarize_gradle(manifest: ManifestSummary, text: str) -> None:
     text = without_comment_lines(text, "//")
     name = first_match(r"""^rootProject\.name[ \t]*=[ \t]*["'](.+?)["']""", text)
-    manifest.describe(name, first_match(r"""^version[ \t=]+["'](.+?)["']""", text))
+    manifest.set_package_info(name, first_match(r"""^version[ \t=]+["'](.+?)["']""", text))
     keyword_pattern = (
         r"(?m)^[ \t]*(\w*(?:[iI]mplementation|[aA]pi|[cC]ompile(?:Only)?|[rR]untimeOnly))[ \t(]+(?:platform\()?"
     )
@@ -69,7 +69,7 @@ def _summarize_gradle(manifest: ManifestSummary, text: str) -> None:
 
 
 def _summarize_sbt(manifest: ManifestSummary, text: str) -> None:
-    manifest.describe(
+    manifest.set_package_info(
         first_match(r'\bname[ \t]*:=[ \t]*"(.+?)"', text), first_match(r'\bversion[ \t]*:=[ \t]*"(.+?)"', text)
     )
     for group, name, version_and_scope in re.findall(

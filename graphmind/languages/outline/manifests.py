@@ -16,7 +16,7 @@ _MAKE_TARGETS = re.compile(r"(?m)^([A-Za-z][\w./ -]{0,200}):(?![:]?=)")
 
 def _summarize_pubspec(manifest: ManifestSummary, text: str) -> None:
     data = table_at(parse_yaml(text))
-    manifest.describe(data.get("name"), data.get("version"), data.get("description"))
+    manifest.set_package_info(data.get("name"), data.get("version"), data.get("description"))
     manifest.add_dependencies(data.get("dependencies"))
     manifest.add_dependencies(data.get("dev_dependencies"), "dev")
     tool = "flutter" if "flutter" in manifest.dependencies else "dart"
@@ -26,7 +26,7 @@ def _summarize_pubspec(manifest: ManifestSummary, text: str) -> None:
 
 
 def _summarize_mix(manifest: ManifestSummary, text: str) -> None:
-    manifest.describe(first_match(r"\bapp: :(\w+)", text), first_match(r'\bversion:? "(.+?)"', text))
+    manifest.set_package_info(first_match(r"\bapp: :(\w+)", text), first_match(r'\bversion:? "(.+?)"', text))
     for name, options in re.findall(
         r'\{:(\w+), ((?:"[\d~>=]|git|path:|in_umbrella)[^{}]*)\}', without_comment_lines(text, "#")
     ):
@@ -40,7 +40,7 @@ def _summarize_mix(manifest: ManifestSummary, text: str) -> None:
 
 
 def _summarize_swift(manifest: ManifestSummary, text: str) -> None:
-    manifest.describe(first_match(r'Package\(\s*name: "(.+?)"', text))
+    manifest.set_package_info(first_match(r'Package\(\s*name: "(.+?)"', text))
     for url in re.findall(r'\.package\([^()]{0,200}?url: "(.+?)"', without_comment_lines(text, "//")):
         manifest.add_dependency(url.rpartition("/")[2].removesuffix(".git"))
     if ".testTarget(" in text:

@@ -6,7 +6,7 @@ Without calls there is no way to select tests, so each command runs all the test
 from __future__ import annotations
 
 from graphmind.languages.manifest_formats import table_at, value_at
-from graphmind.languages.toolchain import Command, NoRunnerError, Runner, Selection, Toolchain, is_named_as_tests
+from graphmind.languages.toolchain import Command, NoRunnerError, Runner, Selection, Toolchain, has_test_file_name
 from graphmind.store.schema import File
 
 # This maps each language to the name of its package manifest, and to the command that runs a package's tests.
@@ -33,7 +33,7 @@ class Runners(Toolchain):
 
     def is_test_file(self, file: File) -> bool:
         is_among_tests = file.role == "test" or "test" in file.path.lower().split("/")
-        if is_among_tests and (file.family in _MANIFEST_AND_COMMAND or is_named_as_tests(file.path)):
+        if is_among_tests and (file.family in _MANIFEST_AND_COMMAND or has_test_file_name(file.path)):
             return True
         # In Zig, tests are written in the same file as the code under test.
         return file.family == "zig" and 'test "' in self.project.text(file.path)

@@ -18,5 +18,5 @@ CONVENTIONS = Conventions(
     test_kinds=words("method"),
     test_decorators=re.compile(r"[tT]est"),
     hook_decorators=re.compile(r"(?:[bB]efore|[aA]fter)(?:Class)?"),
-    objects_need_a_call=True,
+    only_calls_create_objects=True,
 )

@@ -16,7 +16,7 @@ _EVENT_SCRIPT = re.compile(r"(?:pre|post)-.*-(?:cmd|dump)|install")
 def _summarize_composer(manifest: ManifestSummary, text: str) -> None:
     # The file is parsed as strict JSON, because Composer refuses comments and trailing commas too.
     data = table_at(json.loads(text))
-    manifest.describe(data.get("name"), data.get("version"), data.get("description"))
+    manifest.set_package_info(data.get("name"), data.get("version"), data.get("description"))
     manifest.add_dependencies({name: version for name, version in table_at(data, "require").items() if name != "php"})
     manifest.add_dependencies(data.get("require-dev"), "dev")
     scripts = (name for name in table_at(data, "scripts") if not _EVENT_SCRIPT.fullmatch(name))

@@ -9,7 +9,7 @@ import warnings
 from contextlib import suppress
 
 from graphmind.languages.layout import ManifestType, ProjectLayout
-from graphmind.languages.manifest import ManifestSummary, Scope, escape_leading_dash
+from graphmind.languages.manifest import DependencyScope, ManifestSummary, escape_leading_dash
 from graphmind.languages.manifest_formats import parse_ini, string_list, table_at
 
 # Only this many characters of a requirement are matched, so that a very long line stays cheap.
@@ -20,7 +20,7 @@ _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:\[[^]]*\]\s*)?(?:([<>=!
 _DEVELOPMENT_GROUP = re.compile(r"(?i)(?<![a-z])(?:dev\w*|test\w*|docs?|lint\w*|typ(?:ing|es)|ci|build)(?![a-z])")
 
 
-def _add_requirements(manifest: ManifestSummary, lines: object, scope: Scope = "runtime") -> None:
+def _add_requirements(manifest: ManifestSummary, lines: object, scope: DependencyScope = "runtime") -> None:
     for line in string_list(lines):
         if match := _REQUIREMENT.match(line[:_MAX_REQUIREMENT_LENGTH]):
             manifest.add_dependency(match[1], match[2], scope)
@@ -49,7 +49,7 @@ def _summarize_pyproject(manifest: ManifestSummary, text: str) -> None:
     project, tool = table_at(data, "project"), table_at(data, "tool")
     poetry = table_at(tool, "poetry")
     for table in (project, poetry):
-        manifest.describe(table.get("name"), table.get("version"), table.get("description"))
+        manifest.set_package_info(table.get("name"), table.get("version"), table.get("description"))
         for name, target in {**table_at(table, "scripts"), **table_at(table, "gui-scripts")}.items():
             manifest.add_entry_point(name, target)
     _add_requirements(manifest, project.get("dependencies"))
@@ -84,7 +84,7 @@ def _summarize_pyproject(manifest: ManifestSummary, text: str) -> None:
 def _summarize_setup_cfg(manifest: ManifestSummary, text: str) -> None:
     data = parse_ini(text)
     metadata = table_at(data, "metadata")
-    manifest.describe(metadata.get("name"), metadata.get("version"), metadata.get("description"))
+    manifest.set_package_info(metadata.get("name"), metadata.get("version"), metadata.get("description"))
     _add_requirements(manifest, table_at(data, "options").get("install_requires"))
     _add_extras(manifest, table_at(data, "options.extras_require"))
     _add_entry_points(manifest, table_at(data, "options.entry_points"))
@@ -108,7 +108,7 @@ def _summarize_setup_py(manifest: ManifestSummary, text: str) -> None:
                 with suppress(ValueError, TypeError):
                     value = variables.get(getattr(keyword.value, "id", ""), keyword.value)
                     arguments[keyword.arg] = ast.literal_eval(value)
-    manifest.describe(arguments.get("name"), arguments.get("version"), arguments.get("description"))
+    manifest.set_package_info(arguments.get("name"), arguments.get("version"), arguments.get("description"))
     _add_requirements(manifest, arguments.get("install_requires"))
     _add_extras(manifest, arguments.get("extras_require"))
     _add_requirements(manifest, arguments.get("tests_require"), "dev")

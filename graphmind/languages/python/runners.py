@@ -16,7 +16,7 @@ from graphmind.languages.toolchain import (
     Test,
     Toolchain,
     as_argument,
-    folder_and_above,
+    folder_and_ancestors,
     folders_above,
     quote,
     relative_path,
@@ -264,7 +264,7 @@ class Runners(Toolchain):
     def _interpreter(self, runner: Runner) -> str:
         """Returns the virtual environment's Python if the runner is installed there, or else `python3`."""
         program = {PYTEST: "pytest", DJANGO: "django-admin"}.get(runner.name, "python")
-        for folder in folder_and_above(runner.folder):
+        for folder in folder_and_ancestors(runner.folder):
             for name in (".venv", "venv"):
                 if self.project.exists(folder, name, "bin", program):
                     return relative_path(posixpath.join(folder, name, "bin/python"), runner.folder)
@@ -276,7 +276,7 @@ class Runners(Toolchain):
     def _config_text(self, root: str) -> str:
         """Returns the text of the files in which pytest looks for its configuration, the nearest first."""
         if root not in self._config_by_folder:
-            folders = folder_and_above(root)
+            folders = folder_and_ancestors(root)
             texts = (self.project.text(folder, name) for folder in folders for name in _CONFIG_FILES)
             self._config_by_folder[root] = "\n".join(texts)
         return self._config_by_folder[root]
@@ -285,7 +285,7 @@ class Runners(Toolchain):
         """Returns the text of the files that may list the project's dependencies."""
         if root not in self._dependencies_by_folder:
             project, texts = self.project, []
-            for folder in folder_and_above(root):
+            for folder in folder_and_ancestors(root):
                 requirements_folder = posixpath.join(folder, "requirements")
                 texts += [project.text(folder, name) for name in project.names(folder) if _DEPENDENCY_FILE.match(name)]
                 texts += [project.text(requirements_folder, name) for name in project.names(requirements_folder)]

@@ -14,7 +14,7 @@ def _summarize_gems(manifest: ManifestSummary, text: str) -> None:
     patterns = (
         rf"""^[ \t]*\w+\.{key}[ \t]*=[ \t]*["'](.+?)["'](?:\.freeze)?$""" for key in ("name", "version", "summary")
     )
-    manifest.describe(*(first_match(pattern, text) for pattern in patterns))
+    manifest.set_package_info(*(first_match(pattern, text) for pattern in patterns))
     dependency_pattern = re.compile(
         r"""\s*(gem|\w+\.add_\w*dependency)[ (]+(?:["']|%q<)([\w.-]+)["'>](?:[^"':]*["']([^"']+))?"""
     )

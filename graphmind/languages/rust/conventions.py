@@ -18,7 +18,7 @@ CONVENTIONS = Conventions(
     test_names=NEVER,
     test_decorators=re.compile(r"\w*test|test_case|quickcheck"),
     inline_test_labels=re.compile(r"(?:\w+\.)*tests?\."),
-    idle_statement=re.compile(r"impl\b"),
+    statement_without_effect=re.compile(r"impl\b"),
     # Single quotes are matched only around one character, because a lone apostrophe starts a lifetime such as `'a`.
     literal=re.compile(rf"{NUMBER_OR_STRING}|'\\?.'", re.DOTALL),
     has_default_values=False,

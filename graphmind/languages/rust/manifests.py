@@ -12,7 +12,7 @@ from graphmind.languages.manifest_formats import string_list, table_at
 def _summarize_cargo(manifest: ManifestSummary, text: str) -> None:
     data = tomllib.loads(text)
     for package in (table_at(data, "package"), table_at(data, "workspace", "package")):
-        manifest.describe(package.get("name"), package.get("version"), package.get("description"))
+        manifest.set_package_info(package.get("name"), package.get("version"), package.get("description"))
     for section in (data, table_at(data, "workspace"), *table_at(data, "target").values()):
         manifest.add_dependencies(table_at(section, "dependencies"))
         manifest.add_dependencies(

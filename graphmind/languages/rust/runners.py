@@ -16,7 +16,7 @@ from graphmind.languages.toolchain import (
     Selection,
     Test,
     Toolchain,
-    folder_and_above,
+    folder_and_ancestors,
     folders_above,
     relative_path,
     selected_tests,
@@ -155,7 +155,7 @@ class Runners(Toolchain):
         return words
 
     def _workspace_folder(self, package: str) -> str:
-        for folder in folder_and_above(package):
+        for folder in folder_and_ancestors(package):
             if "workspace" in (manifest := self._manifest(folder)):
                 excluded = (posixpath.normpath(str(path)) for path in value_at(manifest, "workspace", "exclude") or ())
                 is_excluded = any(f"{relative_path(package, folder)}/".startswith(f"{path}/") for path in excluded)

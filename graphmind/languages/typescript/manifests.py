@@ -29,7 +29,7 @@ def _summarize_package_json(manifest: ManifestSummary, text: str) -> None:
     # npm refuses comments and trailing commas, so the file is parsed strictly and is reported as malformed if it has
     # any.
     data = table_at(json.loads(text))
-    manifest.describe(data.get("name"), data.get("version"), data.get("description"))
+    manifest.set_package_info(data.get("name"), data.get("version"), data.get("description"))
     manifest.add_dependencies(data.get("dependencies"))
     manifest.add_dependencies(data.get("peerDependencies"))
     manifest.add_dependencies(data.get("optionalDependencies"), "optional")
@@ -69,7 +69,7 @@ def _summarize_pnpm_workspace(manifest: ManifestSummary, text: str) -> None:
 
 def _summarize_deno(manifest: ManifestSummary, text: str) -> None:
     data = table_at(jsonc.loads(text))
-    manifest.describe(data.get("name"), data.get("version"))
+    manifest.set_package_info(data.get("name"), data.get("version"))
     manifest.add_dependencies(dict.fromkeys(name.rstrip("/") for name in table_at(data, "imports")))
     manifest.add_scripts("deno task", table_at(data, "tasks"))
 

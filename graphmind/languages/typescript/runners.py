@@ -17,7 +17,7 @@ from graphmind.languages.toolchain import (
     Test,
     Toolchain,
     as_argument,
-    folder_and_above,
+    folder_and_ancestors,
     folders_above,
     relative_path,
     selected_tests,
@@ -298,7 +298,7 @@ class Runners(Toolchain):
 
     def _launcher(self, program: str, package: str) -> list[str]:
         """Returns the command that starts an installed program, without ever downloading it."""
-        for folder in folder_and_above(package):
+        for folder in folder_and_ancestors(package):
             if self.project.exists(path := posixpath.join(folder, "node_modules/.bin", program)):
                 return [relative_path(path, package)]
             if self.project.exists(folder, ".pnp.cjs"):

@@ -44,7 +44,7 @@ def kind_family(kind: str) -> str:
     return "module" if kind in SCOPE_KINDS else "data"
 
 
-def same_family(node: Node, other: Node | CodeCapture) -> bool:
+def is_same_kind_family(node: Node, other: Node | CodeCapture) -> bool:
     return kind_family(node.kind) == kind_family(other.kind)
 
 
@@ -78,7 +78,7 @@ def lookalike_hash(code: Code, capture: CodeCapture, node: Node) -> int:
     The hash covers the first of these that differs: the group of kinds, the label, the file, or else the signature.
     """
     path = code.graph.files[node.file].path
-    if not same_family(node, capture):
+    if not is_same_kind_family(node, capture):
         difference = f"\2{kind_family(node.kind)}"
     elif node.label != capture.label:
         difference = node.label
@@ -117,7 +117,7 @@ def find_candidates(
         candidates += _nodes_beside_siblings(code, named, len(siblings))
     for source in sources_with_words:
         candidates += _containing_words(source, capture.rare_words)
-    by_id = {node.id: node for node in candidates if same_family(node, capture)}
+    by_id = {node.id: node for node in candidates if is_same_kind_family(node, capture)}
     return sorted(by_id.values(), key=lambda node: (code.graph.files[node.file].path, node.line, node.col))
 
 

@@ -17,10 +17,10 @@ from graphmind.memory.anchors.candidates import (
     VERY_HIGH,
     find_candidates,
     is_lookalike,
+    is_same_kind_family,
     lookalike_hash,
     neighbour_hashes,
     owner_prefix,
-    same_family,
     sample_names,
     sibling_names,
     similarity_to,
@@ -70,7 +70,9 @@ def capture_definition(code: Code, node: Node) -> CodeCapture:
         if other.name != node.name or other.file in read_files
     }
     lookalikes = [other for other in others if other.name == node.name or similarities[other] > LOW]
-    lookalikes += [other for other in source.nodes if other.label == node.label and not same_family(other, node)]
+    lookalikes += [
+        other for other in source.nodes if other.label == node.label and not is_same_kind_family(other, node)
+    ]
     return replace(
         capture,
         lookalikes=tuple(sorted({lookalike_hash(code, capture, other) for other in lookalikes})),
@@ -133,7 +135,7 @@ def _find_in_place(code: Code, capture: CodeCapture) -> Node | None:
     if file is None:
         return None
     source = code.source(file)
-    nodes = [node for node in source.nodes if node.label == capture.label and same_family(node, capture)]
+    nodes = [node for node in source.nodes if node.label == capture.label and is_same_kind_family(node, capture)]
     if file.digest == capture.digest:
         nodes = [node for node in nodes if node.line == capture.line] or nodes
     elif capture.label_count > 1:
@@ -159,7 +161,9 @@ def _find_with_new_kind(code: Code, capture: CodeCapture) -> Node | None:
     nodes = [
         node
         for node in code.source(file).nodes
-        if node.label == capture.label and not same_family(node, capture) and not is_lookalike(code, capture, node)
+        if node.label == capture.label
+        and not is_same_kind_family(node, capture)
+        and not is_lookalike(code, capture, node)
     ]
     if len(nodes) != 1:
         return None

@@ -14,10 +14,10 @@ from typing import Any, NamedTuple
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.memory.briefing.code_changes import CodeChanges
 from graphmind.memory.context import Context
-from graphmind.memory.notes.facts import pack_order, packed_text
+from graphmind.memory.notes.facts import context_pack_text, facts_in_priority_order
 from graphmind.memory.records import CHUNK, SHORT_ID, Record, now_ms
 from graphmind.memory.sessions.history import recent_summaries, save_sessions
-from graphmind.memory.sessions.summaries import TITLES, Summary, symbol_text
+from graphmind.memory.sessions.summaries import SECTION_TITLES, Summary, symbol_text
 from graphmind.memory.sessions.trails import LocatedTrail, current_trails, read_trail
 from graphmind.memory.tasks.model import Task, decisions, failures, tasks_of
 from graphmind.memory.views.trails import claim_views, doubt_text, section_lines
@@ -110,7 +110,9 @@ def _memory_sections(context: Context, project: str | None) -> tuple[dict[str, l
     def in_project(record: Record) -> bool:
         return not project or record.project in ("", project)
 
-    facts = [_Entry(fact, f"{fact.type}: {packed_text(fact)}") for fact in pack_order(context, project)]
+    facts = [
+        _Entry(fact, f"{fact.type}: {context_pack_text(fact)}") for fact in facts_in_priority_order(context, project)
+    ]
     fact_ids = {entry.record.id for entry in facts}
     entries = {"facts": facts}
     for name, pairs in (("decisions", decisions(store, tenant)), ("failures", failures(store, tenant))):
@@ -188,9 +190,9 @@ def _summary_lines(context: Context, summary: Summary) -> Iterator[str]:
     touched = dict.fromkeys([*summary.files_edited, *(path for path, _ in summary.symbols)])
     lists = {
         "Its files that have changed since": list(filter(changed_since_session, touched)),
-        TITLES["files_edited"]: summary.files_edited,
-        TITLES["questions"]: summary.questions,
-        TITLES["symbols"]: list(map(symbol_text, summary.symbols)),
+        SECTION_TITLES["files_edited"]: summary.files_edited,
+        SECTION_TITLES["questions"]: summary.questions,
+        SECTION_TITLES["symbols"]: list(map(symbol_text, summary.symbols)),
     }
     yield summary.title
     for title, items in lists.items():

@@ -70,7 +70,7 @@ def forget(transaction: Transaction, store: RecordStore, record: Record) -> list
     _clean_steps(transaction, store, erased)
     remaining = [other for other in store.records.values() if other.id not in erased]
     quotes = QuoteDetector(erased.values(), remaining)
-    transaction.gives_away = quotes.found_in
+    transaction.reveals_forgotten_text = quotes.found_in
     for check in filter(tasks.is_claim_check, store.of_kind(transaction.tenant, ARTIFACT)):
         if check.id not in erased and quotes.found_in(check.fields.get("summary", "").partition(": ")[2]):
             transaction.erase("forget", erased.setdefault(check.id, check))

@@ -130,7 +130,7 @@ def _apply_snapshots(
     # All the snapshots are read first, because a write may start a new snapshot and delete an old snapshot to make
     # room.
     loaded = [(snapshot, recovery.read(snapshot)) for snapshot in snapshots]
-    if damaged_file := store.set_aside_if_damaged():
+    if damaged_file := store.rename_if_damaged():
         warnings.append(f"the damaged file is now {damaged_file}")
         if not snapshots:
             # The damage has only just been found, so the snapshots to restore are chosen now.

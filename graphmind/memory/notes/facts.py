@@ -116,7 +116,7 @@ def decide_fact(context: Context, author: str | None, fact_id: str, status: str,
     return fact
 
 
-def pack_order(
+def facts_in_priority_order(
     context: Context, project: str | None, query: str | None = None, tags: Sequence[str] = ()
 ) -> list[Record]:
     """Return the confirmed facts, ordered by matching tags, then relevance to the query, importance and recency."""
@@ -139,7 +139,7 @@ def pack_order(
     return [facts[index] for index in sorted(range(len(facts)), key=priority, reverse=True)]
 
 
-def packed_text(fact: Record) -> str:
+def context_pack_text(fact: Record) -> str:
     """Return a fact's text for the context pack, which is the list of facts that an agent reads first.
 
     If the fact has a shorter wording, that is returned instead.

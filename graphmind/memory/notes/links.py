@@ -21,7 +21,7 @@ class Step(NamedTuple):
     depth: int
 
 
-def same_type(first: str, second: str) -> bool:
+def is_same_link_type(first: str, second: str) -> bool:
     """Return whether two link types differ only in spelling, as `BUILDS_ON` and `builds-on` do."""
     return first.casefold().replace("-", "_") == second.casefold().replace("-", "_")
 
@@ -33,7 +33,7 @@ def link(transaction: Transaction, source: Record, target: Record, link_type: st
     links = transaction.latest(source).links
     if any((old.to, old.type, old.note) == (target.id, link_type, note) for old in links):
         return
-    other_links = [old for old in links if old.to != target.id or not same_type(old.type, link_type)]
+    other_links = [old for old in links if old.to != target.id or not is_same_link_type(old.type, link_type)]
     new = Link(target.id, link_type, transaction.now, note)
     transaction.update("link", source, f"{link_type} {target.id}", links=(*other_links, new))
 
@@ -41,7 +41,9 @@ def link(transaction: Transaction, source: Record, target: Record, link_type: st
 def unlink(transaction: Transaction, source: Record, target: Record, link_type: str | None = None) -> int:
     """Remove the links of one type, or of all types, from one record to another. Return how many there were."""
     links = transaction.latest(source).links
-    remaining = [old for old in links if old.to != target.id or (link_type and not same_type(old.type, link_type))]
+    remaining = [
+        old for old in links if old.to != target.id or (link_type and not is_same_link_type(old.type, link_type))
+    ]
     if len(remaining) < len(links):
         transaction.update("unlink", source, target.id, links=tuple(remaining))
     return len(links) - len(remaining)
@@ -93,7 +95,7 @@ def _steps_by_record(records: dict[str, Record], link_type: str | None) -> dict[
     for source in records.values():
         for source_link in source.links:
             target = records.get(source_link.to)
-            if target and (not link_type or same_type(source_link.type, link_type)):
+            if target and (not link_type or is_same_link_type(source_link.type, link_type)):
                 steps[source.id].append(Step(target, source, source_link, "outbound", 0))
                 steps[target.id].append(Step(source, target, source_link, "inbound", 0))
     return steps

@@ -17,7 +17,7 @@ from graphmind.base.errors import UsageError
 from graphmind.memory.anchors.code import CHANGED, GONE, INTACT, UNKNOWN, Location
 from graphmind.memory.context import Context
 from graphmind.memory.formats.validate import validate_record
-from graphmind.memory.notes.links import same_type
+from graphmind.memory.notes.links import is_same_link_type
 from graphmind.memory.palace.mpg_file import MpgNode, MpgStash, as_record, read_palace, replace_lone_surrogates
 from graphmind.memory.palace.relocate import NodeRelocator
 from graphmind.memory.palace.stashes import (
@@ -216,4 +216,4 @@ def _later_expiry(old: Record, new: Record) -> int | None:
 
 
 def _has_link(stash: Record, link: Link) -> bool:
-    return any(existing.to == link.to and same_type(existing.type, link.type) for existing in stash.links)
+    return any(existing.to == link.to and is_same_link_type(existing.type, link.type) for existing in stash.links)

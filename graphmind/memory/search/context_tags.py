@@ -44,7 +44,7 @@ def is_hot(record: Record) -> bool:
     return "hot" in map(str.lower, tag_values(record, "tier"))
 
 
-def is_context(record: Record) -> bool:
+def can_be_context(record: Record) -> bool:
     """Return whether a record can be offered as context for a task.
 
     Prose always can. Code, traces and the like need a `ctx:doc`, `ctx:tier` or `ctx:subsystem` tag.

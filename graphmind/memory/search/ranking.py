@@ -184,7 +184,7 @@ def _query_records_last(ranked: Sequence[RankedRecord]) -> list[RankedRecord]:
     return [*answers, *(match._replace(score=min(match.score, ceiling)) for match in query_records)]
 
 
-def fill_up(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
+def pad_results(ranked: list[RankedRecord], extras: Iterable[Record], limit: int) -> list[RankedRecord]:
     """Add records from `extras` until there are `limit` results, not counting query records.
 
     The extras rank below the matches, but above the query records.

@@ -145,7 +145,7 @@ def summary_sections(summary: Summary, store: RecordStore, tenant: str, *, facts
     }
 
 
-TITLES: Mapping[str, str] = {
+SECTION_TITLES: Mapping[str, str] = {
     "questions": "Questions asked",
     "symbols": "Symbols visited",
     "files_edited": "Files edited",
@@ -171,7 +171,7 @@ def summary_text(summary: Summary, store: RecordStore, tenant: str, *, without: 
     # Facts are left out, because a fact may be rejected later and this text would still quote it.
     for name, items in summary_sections(summary, store, tenant, facts=False).items():
         if included := [item for item in items if not item.startswith(tuple(without))]:
-            lines.append(f"{TITLES[name]}: {'; '.join(included[:20])}")
+            lines.append(f"{SECTION_TITLES[name]}: {'; '.join(included[:20])}")
     return "\n".join(lines)
 
 

@@ -24,7 +24,7 @@ from graphmind.memory.sessions.trails import Claim, Trail, Visit, claim_key
 # A trail keeps this many of the session's most recently viewed symbols. Earlier symbols were usually dead ends.
 MAX_VISITED = 60
 # A caller may name at most this many symbols in one list, because each symbol has to be looked up.
-MAX_NAMED = 200
+MAX_NAMED_SYMBOLS = 200
 
 
 Statement = Annotated[str, Meta(min_length=1, max_length=10_000)]
@@ -33,7 +33,7 @@ Statement = Annotated[str, Meta(min_length=1, max_length=10_000)]
 Fraction = Annotated[float, Meta(ge=0, le=1)]
 
 
-SymbolNames = Annotated[list[str], Meta(max_length=MAX_NAMED)]
+SymbolNames = Annotated[list[str], Meta(max_length=MAX_NAMED_SYMBOLS)]
 
 
 class VisitInput(Struct, forbid_unknown_fields=True):

@@ -18,7 +18,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import Anchor
 from graphmind.memory.sessions.trails import (
-    MAX_LABEL,
+    MAX_LABEL_CHARS,
     Claim,
     Conflict,
     LocatedTrail,
@@ -79,7 +79,7 @@ def merge_and_store(context: Context, names: Sequence[str], label: str, author: 
     if len(records) < 2:
         raise UsageError("a merge needs two different trails")
     sources = [locate_trail(context, record) for record in records]
-    label = one_line(label) or one_line(" + ".join(source.trail.label for source in sources), MAX_LABEL)
+    label = one_line(label) or one_line(" + ".join(source.trail.label for source in sources), MAX_LABEL_CHARS)
     trail, anchors = combine_trails(label, sources)
     connections = _find_connections(context, sources)
     tags = parse_tags(tag for record in records for tag in record.tags)
@@ -168,9 +168,9 @@ def _find_conflicts(sources: Sequence[LocatedTrail]) -> Iterator[Conflict]:
 def _conflicts_between(
     left: LocatedTrail, left_claims: Sequence[Claim], right: LocatedTrail, right_claims: Sequence[Claim]
 ) -> Iterator[Conflict]:
-    right_evidence = [right.symbols(right.trail.rests_on(claim)) for claim in right_claims]
+    right_evidence = [right.symbols(right.trail.evidence_indexes(claim)) for claim in right_claims]
     for first in left_claims:
-        first_evidence = left.symbols(left.trail.rests_on(first))
+        first_evidence = left.symbols(left.trail.evidence_indexes(first))
         for second, second_evidence in zip(right_claims, right_evidence, strict=True):
             opposed = left.symbols(first.supporting) & right.symbols(second.contradicting)
             opposed |= left.symbols(first.contradicting) & right.symbols(second.supporting)

@@ -20,7 +20,7 @@ from graphmind.memory.records import SHORT_ID, TRAIL, Anchor, Record, now_ms
 from graphmind.memory.text.wording import canonical
 
 # A label is a title, which has to fit on a line of a list.
-MAX_LABEL = 200
+MAX_LABEL_CHARS = 200
 
 
 class Visit(Struct, frozen=True, omit_defaults=True):
@@ -57,7 +57,7 @@ class Trail(Struct, frozen=True):
     open_questions: tuple[str, ...] = ()
     conflicts: tuple[Conflict, ...] = ()
 
-    def rests_on(self, claim: Claim) -> list[int]:
+    def evidence_indexes(self, claim: Claim) -> list[int]:
         """Return the indexes of the symbols that are evidence for or against a claim or any hypothesis behind it."""
         evidence: list[int] = []
         for source in (claim, *(self.hypotheses[index] for index in claim.from_hypotheses)):

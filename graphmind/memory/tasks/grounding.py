@@ -66,7 +66,7 @@ def closest_line(claim: str, lines: Iterable[str]) -> tuple[str, float] | None:
 def _statements(artifact: Record) -> Iterator[tuple[str, str]]:
     """Yield the field name and the text of each sentence in which an artifact states a fact."""
     for name, text in prose_fields(artifact.fields):
-        if (name in _ASSERTING_FIELDS or name in _DENYING_FIELDS) and tasks.role_of(artifact) != tasks.START:
+        if (name in _ASSERTING_FIELDS or name in _DENYING_FIELDS) and tasks.effective_type(artifact) != tasks.START:
             yield from ((name, sentence) for sentence in _SENTENCE_END.split(text))
 
 

@@ -69,7 +69,7 @@ def evidence_summary(record: Record) -> str:
     """Return a record's evidence in one line, or an empty string if it holds none."""
     if record.kind != ARTIFACT:
         return record.headline if tasks.has_type_or_tag(record, {"kind:evidence"}) else ""
-    if tasks.role_of(record) == tasks.EVIDENCE:
+    if tasks.effective_type(record) == tasks.EVIDENCE:
         return one_line("; ".join(record.text[:1000].splitlines()))
     return one_line("; ".join(record.fields.get("validation", ())))
 

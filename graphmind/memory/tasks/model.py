@@ -56,7 +56,7 @@ class Task:
 
     @property
     def goal(self) -> str:
-        start = next((step for step in reversed(self.artifacts) if role_of(step) == START), self.artifacts[0])
+        start = next((step for step in reversed(self.artifacts) if effective_type(step) == START), self.artifacts[0])
         return one_line(start.fields.get("goal") or start.fields.get("summary") or start.headline)
 
     @property
@@ -108,7 +108,7 @@ def task_id_of(artifact: Record) -> str:
     return str(artifact.fields.get("task_id", artifact.id))
 
 
-def role_of(record: Record) -> str:
+def effective_type(record: Record) -> str:
     """Return a record's type or, for a revision, the type of the artifact that it revises."""
     return str(record.fields.get("revises", record.type))
 
@@ -162,7 +162,7 @@ def has_type_or_tag(record: Record, names: set[str]) -> bool:
 
 def decision_summary(record: Record) -> str:
     """Return a record's decision in one line, or an empty string if it holds none."""
-    if not has_type_or_tag(record, _DECISION_TAGS) and role_of(record) != DECISION:
+    if not has_type_or_tag(record, _DECISION_TAGS) and effective_type(record) != DECISION:
         return ""
     summary, why = record.fields.get("summary"), record.fields.get("why_chosen")
     if record.kind != ARTIFACT or not (summary or why):

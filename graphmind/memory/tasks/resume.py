@@ -13,7 +13,7 @@ from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import Digests, distinct_values
 from graphmind.memory.tasks.model import Task, require_task
 from graphmind.memory.tasks.relevance import sort_by_relevance
-from graphmind.memory.views.hits import WIDTH
+from graphmind.memory.views.hits import HIT_WIDTH
 from graphmind.memory.views.records import AnchorView, anchor_text, anchor_views
 from graphmind.memory.views.tasks import (
     DigestResult,
@@ -126,13 +126,13 @@ def resume_text(result: ResumeResult) -> list[str]:
     lines += [f"{label}: {line}" for name, label in _LABELS.items() for line in state[name]]
     for run in state["recent_runs"]:
         details = " — ".join(filter(None, [run["command"] or run["tool_name"], run["notes"]]))
-        lines.append(one_line(f"run {run['status'] or 'finished'}: {details}", WIDTH))
+        lines.append(one_line(f"run {run['status'] or 'finished'}: {details}", HIT_WIDTH))
     return lines + [f"since then: {anchor_text(anchor)}" for anchor in state["changed_code"]]
 
 
 def _latest_summary(steps: Sequence[Record]) -> str:
     """Return the summary of the latest progress, evidence or finish step. Only those describe the task's state."""
-    reports = (step for step in steps if tasks.role_of(step) in (tasks.PROGRESS, tasks.FINISH, tasks.EVIDENCE))
+    reports = (step for step in steps if tasks.effective_type(step) in (tasks.PROGRESS, tasks.FINISH, tasks.EVIDENCE))
     return next((str(step.fields["summary"]) for step in reports if "summary" in step.fields), "")
 
 

@@ -15,7 +15,13 @@ from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.digests import find_digest, require_artifact
 from graphmind.memory.tasks.trust import Trust, agent_key
 from graphmind.memory.views.artifacts import artifact_lines, artifact_view
-from graphmind.memory.views.hits import COMPACT_WIDTH, EXPLANATORY_FIELDS, LEAN_WIDTH, BudgetInfo, budget_info
+from graphmind.memory.views.hits import (
+    COMPACT_WIDTH,
+    EXPLANATORY_FIELDS,
+    MIN_WIDTH_FOR_DETAILS,
+    BudgetInfo,
+    budget_info,
+)
 from graphmind.memory.views.records import anchor_views, entry_lines, short_id, trust_labels
 from graphmind.memory.views.trust import trust_view, verdict_fields
 from graphmind.render.budget import DEFAULT_TOKENS, Items, Paged
@@ -49,7 +55,7 @@ class HitFormat:
 
     def omitted_keys(self, width: int) -> list[str]:
         """Return the keys that a hit leaves out when its texts are cut to this width."""
-        if width < LEAN_WIDTH:
+        if width < MIN_WIDTH_FOR_DETAILS:
             return ["artifact", self.text_key, *EXPLANATORY_FIELDS]
         included = {"artifact": self.include_artifact, self.text_key: self.include_text}
         return [key for key, is_included in included.items() if not is_included]

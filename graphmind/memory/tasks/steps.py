@@ -116,7 +116,7 @@ def store_step(
     anchors = _anchors(context, options, fields, revised)
     inherited_project = _resolve_ids(context, fields, id_, parent, may_create_task=may_create_task)
     if revised:
-        fields["revises"] = tasks.role_of(revised)
+        fields["revises"] = tasks.effective_type(revised)
     # `agent_id` is set only if the caller or the environment names an author. The default author is not used.
     if agent := (options.author or os.environ.get("GRAPHMIND_AUTHOR", "")).strip():
         fields["agent_id"] = agent
@@ -176,8 +176,8 @@ def step_result(context: Context, record: Record) -> StepResult:
     }
     if "status" in record.fields:
         result["status"] = record.fields["status"]
-    if record.type == tasks.VERIFICATION and (objection := trust.objection(record)):
-        result["warning"] = f"it verifies nothing, since {objection}"
+    if record.type == tasks.VERIFICATION and (reason_not_counted := trust.reason_not_counted(record)):
+        result["warning"] = f"it verifies nothing, since {reason_not_counted}"
     return result
 
 

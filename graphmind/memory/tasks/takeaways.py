@@ -127,7 +127,7 @@ def _tags(record: Record) -> set[str]:
     """Return a record's tags in lower case. An artifact also gets the tags that an equivalent note would have."""
     tags = {tag.casefold() for tag in record.tags}
     if record.kind == ARTIFACT:
-        if equivalent := _NOTE_EQUIVALENTS.get(tasks.role_of(record)):
+        if equivalent := _NOTE_EQUIVALENTS.get(tasks.effective_type(record)):
             tags.add(equivalent[0])
         if tasks.failure_summary(record):
             tags.add("kind:failure")
@@ -138,7 +138,7 @@ def _score_components(
     record: Record, sources: dict[str, float], tag_counts: Counter[str], now: int
 ) -> dict[str, float]:
     tags, priority = _tags(record), priority_of(record.tags)
-    type_ = _NOTE_EQUIVALENTS.get(tasks.role_of(record), ("", ""))[1] if record.kind == ARTIFACT else record.type
+    type_ = _NOTE_EQUIVALENTS.get(tasks.effective_type(record), ("", ""))[1] if record.kind == ARTIFACT else record.type
     # A fact's importance weighs half as much as a priority tag, because every fact has an importance by default.
     importance = 5 * record.fields.get("importance", 0) if record.kind == FACT else 0
     priority_score = 10 * priority if priority <= 10 else min(priority, 100)

@@ -70,11 +70,13 @@ class Trust:
 
     def verdicts(self, claim: Record) -> Verdicts:
         replies = self._verifications.get(claim.id, ()) if is_claim(claim) else ()
-        latest = {agent_key(reply.fields["agent_id"]): reply for reply in replies if not self.objection(reply)}.values()
+        latest = {
+            agent_key(reply.fields["agent_id"]): reply for reply in replies if not self.reason_not_counted(reply)
+        }.values()
         supporting = [reply for reply in latest if reply.fields["supports_claim"] is True]
         return Verdicts(supporting, [reply for reply in latest if reply.fields["supports_claim"] is False])
 
-    def objection(self, verification: Record) -> str:
+    def reason_not_counted(self, verification: Record) -> str:
         """Return why a verification does not count, or an empty string if it counts."""
         claim, agent = self.claim_of(verification), agent_key(verification.fields.get("agent_id"))
         if claim is None:

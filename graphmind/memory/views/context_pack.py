@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.context import Context
-from graphmind.memory.notes.facts import packed_text
+from graphmind.memory.notes.facts import context_pack_text
 from graphmind.memory.records import SHORT_ID, Record
 from graphmind.render.budget import Paged
 from graphmind.render.source_lines import shorten
@@ -30,7 +30,7 @@ class ContextPack(Paged):
 
 def packed_fact(context: Context, fact: Record, *, whole: bool) -> PackedFact:
     """Return a fact as the pack shows it. A long text is cut unless `whole` is set."""
-    text = packed_text(fact)
+    text = context_pack_text(fact)
     view: PackedFact = {"chunk_id": fact.id, "type": fact.type, "text": text if whole else shorten(text, _FACT_WIDTH)}
     locations = context.locator.locate_all(fact) if fact.anchors else []
     if stale := [location for location in locations if location.state in (CHANGED, GONE)]:

@@ -14,9 +14,9 @@ from graphmind.memory.views.trust import TrustView, trust_view, verdict_fields
 from graphmind.render.budget import as_json, tokens_in
 
 # A hit shows this many characters of its text: a whole passage by default, or a few lines in a compact search.
-WIDTH, COMPACT_WIDTH = 1200, 300
+HIT_WIDTH, COMPACT_WIDTH = 1200, 300
 # When the token budget cuts texts to fewer characters than this, the hits also lose their `EXPLANATORY_FIELDS`.
-LEAN_WIDTH = 150
+MIN_WIDTH_FOR_DETAILS = 150
 EXPLANATORY_FIELDS = ("verification_hint", "grounding_refs")
 
 # The keys `total`, `truncated` and `budget_info` are added after a result is measured, and take about this many tokens.
@@ -49,7 +49,7 @@ def hit_view(context: Context, trust: Trust, ranked: RankedRecord, width: int) -
     hit: dict[str, Any] = {**view, "score": ranked.score}
     hit |= trust_view(trust, record, view["anchors"], [record])
     hit |= verdict_fields(trust, record)
-    if width < LEAN_WIDTH:
+    if width < MIN_WIDTH_FOR_DETAILS:
         hit = {name: value for name, value in hit.items() if name not in EXPLANATORY_FIELDS}
     else:
         hit |= {"tenant_id": record.tenant, "source": {}}

@@ -14,8 +14,8 @@ from graphmind.memory.views.artifacts import artifact_view
 from graphmind.memory.views.hits import (
     COMPACT_WIDTH,
     EXPLANATORY_FIELDS,
-    LEAN_WIDTH,
-    WIDTH,
+    HIT_WIDTH,
+    MIN_WIDTH_FOR_DETAILS,
     BudgetInfo,
     Hit,
     budget_info,
@@ -64,7 +64,7 @@ def search_results(
             result["warning"] = warning
         return result
 
-    full_width = UNLIMITED_WIDTH if options.whole else WIDTH
+    full_width = UNLIMITED_WIDTH if options.whole else HIT_WIDTH
     width = COMPACT_WIDTH if options.compact else full_width
     return shrinkable_items(len(shown), build, width, tokens=options.token_budget or DEFAULT_TOKENS)
 
@@ -73,7 +73,7 @@ def _hit(context: Context, trust: Trust, ranked: RankedRecord, width: int, optio
     record, hit = ranked.record, hit_view(context, trust, ranked, width)
     if not options.include_text:
         hit["text"] = ""
-    if options.include_artifact and record.kind == ARTIFACT and width >= LEAN_WIDTH:
+    if options.include_artifact and record.kind == ARTIFACT and width >= MIN_WIDTH_FOR_DETAILS:
         hit["artifact"] = artifact_view(context, trust, record, width)
     event_tags = {tag for tag in record.tags if tag.startswith("event:")}
     if options.include_event_siblings and event_tags:
@@ -98,7 +98,7 @@ def _event_siblings(context: Context, record: Record, event_tags: set[str], visi
 
 def _omitted_fields(width: int, options: HitOptions) -> list[str]:
     omitted: list[str] = []
-    if width < LEAN_WIDTH:
+    if width < MIN_WIDTH_FOR_DETAILS:
         omitted += EXPLANATORY_FIELDS
         if options.include_artifact:
             omitted.append("artifact")

@@ -37,7 +37,7 @@ _COLUMNS = {
 }
 
 
-def tables_for(
+def memory_tables_for(
     query: str, tenant: str, store: Callable[[], RecordStore], locator: Callable[[], AnchorLocator]
 ) -> list[ExtraTable]:
     """Return the memory's tables. A table that the query does not name is left empty, to save time."""

@@ -15,7 +15,7 @@ from graphmind.memory.records import ARTIFACT, Record, now_ms
 from graphmind.memory.tasks.model import Task, task_id_of
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.artifacts import ArtifactView, artifact_view
-from graphmind.memory.views.hits import LEAN_WIDTH
+from graphmind.memory.views.hits import MIN_WIDTH_FOR_DETAILS
 from graphmind.memory.views.records import AnchorView, anchor_views, short_id, trust_labels
 from graphmind.memory.views.trust import TrustView, trust_view, verdict_fields
 from graphmind.render.budget import Paged
@@ -81,7 +81,7 @@ def digest_result(context: Context, trust: Trust, digest: Record, width: int) ->
     del view["notes"]
     view["summary"] = one_line(view["summary"], width)
     sources = []
-    if width >= LEAN_WIDTH:
+    if width >= MIN_WIDTH_FOR_DETAILS:
         sources = [context.store.records[id_] for id_ in source_ids[:_MAX_GROUNDING_REFS]]
     return cast(DigestResult, {"artifact": view, **trust_view(trust, digest, [], sources)})
 

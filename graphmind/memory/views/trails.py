@@ -108,7 +108,7 @@ class ResumedTrail(Paged):
 
 
 def claim_view(located: LocatedTrail, claim: Claim, width: int) -> ClaimView:
-    evidence = [located.locations[index] for index in located.trail.rests_on(claim)]
+    evidence = [located.locations[index] for index in located.trail.evidence_indexes(claim)]
     changed = [
         f"{location.label or location.path} {location.state}"
         for location in evidence or located.locations
@@ -154,7 +154,7 @@ def resume_trail(located: LocatedTrail, width: int) -> Items[ResumedTrail]:
 def _symbol_views(located: LocatedTrail, width: int) -> list[SymbolView]:
     """Return a trail's symbols, with the cited ones first. Ties go to the more relevant, then to the later visit."""
     record, trail, locations = located
-    cited = {index for claim in (*trail.conclusions, *trail.hypotheses) for index in trail.rests_on(claim)}
+    cited = {index for claim in (*trail.conclusions, *trail.hypotheses) for index in trail.evidence_indexes(claim)}
     order = sorted(
         range(len(locations)), key=lambda index: (index not in cited, -trail.visits[index].relevance, -index)
     )
@@ -174,7 +174,7 @@ def doubt_text(view: ClaimView) -> str:
     return f" (in doubt: {changes})" if view["rests_on"] else f" (in doubt: it names no symbol, and {changes})"
 
 
-def resumed_text(result: ResumedTrail) -> list[str]:
+def resumed_trail_text(result: ResumedTrail) -> list[str]:
     def symbol_text(view: SymbolView) -> str:
         return f"{anchor_text(view)}: {view['annotation']}" if "annotation" in view else anchor_text(view)
 

@@ -64,7 +64,7 @@ def _reason_to_verify(trust: Trust, record: Record, tier: str, anchors: Sequence
     if tier == VERIFIED:
         return ""
     if record.kind == ARTIFACT and record.type == VERIFICATION:
-        return trust.objection(record) or "it does not verify its claim"
+        return trust.reason_not_counted(record) or "it does not verify its claim"
     reason_by_tier = {CANDIDATE: "no artifact backs it", HINT: "a summary: read its sources"}
     return reason_by_tier.get(tier, "not yet verified")
 

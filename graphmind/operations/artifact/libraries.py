@@ -8,7 +8,7 @@ from __future__ import annotations
 from graphmind.memory.context import Context
 from graphmind.memory.tasks import digests
 from graphmind.memory.tasks.relevance import sort_by_relevance
-from graphmind.memory.views.hits import WIDTH
+from graphmind.memory.views.hits import HIT_WIDTH
 from graphmind.memory.views.tasks import DigestResult, EntryView, digest_result, entry_line, entry_view
 from graphmind.operations.registry import MAX_COUNT, Request, operation
 from graphmind.operations.task.arguments import MaxResults, Query
@@ -50,7 +50,7 @@ def _find(context: Context, request: FindInLibrary, library_name: str) -> Items[
             )
         return result
 
-    return shrinkable_items(len(entries), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(entries), build, MAX_COUNT if request.all else HIT_WIDTH)
 
 
 @operation(

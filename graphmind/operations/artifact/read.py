@@ -24,7 +24,7 @@ from graphmind.memory.tasks.search import (
 )
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.artifacts import ArtifactView, artifact_lines, artifact_view
-from graphmind.memory.views.hits import WIDTH
+from graphmind.memory.views.hits import HIT_WIDTH
 from graphmind.memory.views.trust import trust_view
 from graphmind.operations.memory.arguments import VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
@@ -92,7 +92,7 @@ def list_thread(context: Context, request: ListThread) -> Items[Thread]:
         views = [artifact_view(context, trust, artifact, width) for artifact in artifacts[start:stop]]
         return {"thread_id": thread_id, "artifacts": views}
 
-    return shrinkable_items(len(artifacts), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(artifacts), build, MAX_COUNT if request.all else HIT_WIDTH)
 
 
 class Filters(Struct, forbid_unknown_fields=True, omit_defaults=True):
@@ -137,7 +137,7 @@ def _search(context: Context, request: Search, id_key: str, text_key: str) -> It
     for name in ("task_id", "artifact_kind", "project_id"):
         if value := getattr(request, name):
             filters[name] = value
-    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, WIDTH)
+    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, HIT_WIDTH)
     ranked, warning = rank(
         context, request.query, artifact_filter(context, filters, request.visibility), limit, mode=request.mode
     )

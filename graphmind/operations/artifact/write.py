@@ -77,10 +77,10 @@ class WriteArtifact(StepRequest, kw_only=True):
     motivation: arguments.Motivation | None = None
     hypothesis: arguments.Hypothesis | None = None
     scientific_question: arguments.Question | None = None
-    expected_outputs: arguments.Expected = field(default_factory=list)
+    expected_outputs: arguments.ExpectedOutputs = field(default_factory=list)
     parent_task_id: arguments.ParentTask | None = None
     blockers: arguments.Blockers = field(default_factory=list)
-    failed_attempts: arguments.Attempts = field(default_factory=list)
+    failed_attempts: arguments.FailedAttempts = field(default_factory=list)
     next_step: arguments.NextStep | None = None
     tool_name: arguments.Tool | None = None
     tool_version: arguments.Version | None = None
@@ -93,8 +93,8 @@ class WriteArtifact(StepRequest, kw_only=True):
     evidence_kind: arguments.EvidenceKind | None = None
     metric_name: arguments.MetricName | None = None
     metric_value: arguments.MetricValue | None = None
-    what_worked: arguments.Worked = field(default_factory=list)
-    what_failed: arguments.Failed = field(default_factory=list)
+    what_worked: arguments.WhatWorked = field(default_factory=list)
+    what_failed: arguments.WhatFailed = field(default_factory=list)
     uncertainty: arguments.Uncertainty = field(default_factory=list)
     followups: arguments.Followups = field(default_factory=list)
 

@@ -67,7 +67,7 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     """
     from graphmind.impact.report import ImpactOptions, answer_impact
     from graphmind.impact.subject import Subject
-    from graphmind.reports.impact_notes import find_noted
+    from graphmind.reports.impact_notes import find_definitions_with_notes
 
     subject = Subject(request.targets, request.staged, request.commit, request.base, request.patch)
     options = ImpactOptions(
@@ -77,4 +77,4 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
         exhaustive=request.all,
         has_own_budget=bool(request.max_tokens or request.offset),
     )
-    return answer_impact(context, subject, options, lambda nodes: find_noted(context, nodes))
+    return answer_impact(context, subject, options, lambda nodes: find_definitions_with_notes(context, nodes))

@@ -8,10 +8,10 @@ from msgspec import field
 
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
-from graphmind.memory.views.hits import COMPACT_WIDTH, WIDTH
+from graphmind.memory.views.hits import COMPACT_WIDTH, HIT_WIDTH
 from graphmind.operations.context.subsystems import context_records
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.seek_request import Seek
+from graphmind.operations.seek_request import SeekRequest
 from graphmind.operations.task.arguments import MaxResults, Query, about_list
 from graphmind.render.budget import Items
 from graphmind.render.untrusted import one_line
@@ -43,7 +43,7 @@ class BriefProject(Request):
 )
 def brief_project(context: Context, request: BriefProject) -> Items[ProjectBrief]:
     """Summarise a project: its open and finished tasks, decisions, failures and evidence."""
-    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, WIDTH)
+    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, HIT_WIDTH)
     return project_brief(
         context, request.project_id, request.query, limit, width, include_related=request.include_related_projects
     )
@@ -84,7 +84,7 @@ def _find_related_code(context: Context, task: str, paths: set[str]) -> list[Cod
     # Each file gets one range that covers all its lines.
     regions = {path: [range(MAX_COUNT)] for path in paths} or None
     try:
-        hits = seek_within(context, Seek(pattern=task, mode="semantic"), regions)
+        hits = seek_within(context, SeekRequest(pattern=task, mode="semantic"), regions)
     except UsageError:
         return []
     return [

@@ -10,7 +10,14 @@ from msgspec import field
 from graphmind.base.errors import UsageError
 from graphmind.memory.context import Context
 from graphmind.memory.notes.anchoring import anchors_for
-from graphmind.memory.notes.facts import Policy, current_policy, decide_fact, pack_order, propose_fact, set_policy
+from graphmind.memory.notes.facts import (
+    Policy,
+    current_policy,
+    decide_fact,
+    facts_in_priority_order,
+    propose_fact,
+    set_policy,
+)
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import require_text
 from graphmind.memory.search.compression import compress
@@ -156,7 +163,7 @@ class ContextPackRequest(Request):
 )
 def context_pack(context: Context, request: ContextPackRequest) -> Items[ContextPack]:
     """List the confirmed facts within 1,500 tokens, the most important first."""
-    facts = pack_order(context, request.project_id, request.query, parse_tags(request.tags))
+    facts = facts_in_priority_order(context, request.project_id, request.query, parse_tags(request.tags))
 
     def build(start: int, stop: int) -> ContextPack:
         return {"facts": [packed_fact(context, fact, whole=request.all) for fact in facts[start:stop]]}

@@ -12,7 +12,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import DOCUMENT, SEARCHED_KINDS, now_ms
 from graphmind.memory.search.filters import END_OF_TIME_MS, RecordFilter
-from graphmind.memory.search.ranking import Mode, fill_up, notes_on_symbols, rank
+from graphmind.memory.search.ranking import Mode, notes_on_symbols, pad_results, rank
 from graphmind.memory.search.repository_scope import anchored_elsewhere
 from graphmind.memory.views.records import RecordList, record_list, record_list_lines
 from graphmind.memory.views.search_results import HitOptions, SearchResults, search_results, search_results_lines
@@ -105,7 +105,7 @@ def search(context: Context, request: SearchRequest) -> Items[SearchResults]:
     if mode != "substring":
         # Derived notes are summaries computed from the code. They fill the places that stored records leave free.
         derived = derived_notes(context, request.query, selection.tags, request.project_id, selection.accepts)
-        ranked = fill_up(ranked, derived, limit)
+        ranked = pad_results(ranked, derived, limit)
     options = HitOptions(
         whole=request.all,
         compact=request.compact or request.token_budget is not None,

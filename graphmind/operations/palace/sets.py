@@ -13,7 +13,7 @@ from graphmind.memory.palace.views import save_result_lines
 from graphmind.operations.palace.arguments import PalaceName, PalaceWriteRequest, StashName
 from graphmind.operations.registry import Request, about, operation
 from graphmind.operations.seek import positions
-from graphmind.operations.seek_request import Seek
+from graphmind.operations.seek_request import SeekRequest
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import single_result
 from graphmind.search.formats import FORMATS, SeekResult, text_lines
@@ -117,7 +117,7 @@ def derive(context: Context, request: DeriveRequest) -> Items[SaveResult]:
     )
 
 
-class SeekInStashesRequest(Seek, kw_only=True):
+class SeekInStashesRequest(SeekRequest, kw_only=True):
     from_: Annotated[list[str], about("The stashes to search in.", min_length=1, max_length=1000)] = field(name="from")
     how: SetOperation = "compose"
     by: MemberKind = "file"

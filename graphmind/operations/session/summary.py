@@ -7,7 +7,7 @@ from typing import Any
 from graphmind.memory.context import Context
 from graphmind.memory.sessions import summaries
 from graphmind.memory.sessions.history import find_summary, recent_summaries, save_sessions, session_or_current
-from graphmind.memory.sessions.summaries import TITLES, Summary
+from graphmind.memory.sessions.summaries import SECTION_TITLES, Summary
 from graphmind.operations.registry import Request, operation
 from graphmind.operations.trail.save import SessionId
 from graphmind.render.budget import Items, Paged, pluralize
@@ -39,7 +39,7 @@ class SessionReport(Paged):
 def _report_text(result: SessionReport) -> list[str]:
     untyped_result: Any = result
     lines = [f"{result['title']}, {pluralize(result['calls'], 'call')}" if result["session_id"] else result["title"]]
-    for name, title in TITLES.items():
+    for name, title in SECTION_TITLES.items():
         if items := untyped_result[name]:
             lines += [heading(title, len(items), result["counts"][name]), *(f"- {item}" for item in items)]
     return lines

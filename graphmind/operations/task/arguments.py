@@ -60,7 +60,7 @@ Hypothesis = Annotated[str, about_text("What is expected to be true.")]
 Question = Annotated[str, about_text("The question that the task answers.")]
 
 
-Expected = Annotated[list[str], about_list("What the task should produce.")]
+ExpectedOutputs = Annotated[list[str], about_list("What the task should produce.")]
 
 
 ParentTask = Annotated[str, about_name("The task that this task is part of.", "--parent")]
@@ -72,7 +72,7 @@ Summary = Annotated[str, about_text("A summary. Its first line is shown beside t
 Blockers = Annotated[list[str], about_list("What is in the way.", "--blocker")]
 
 
-Attempts = Annotated[list[str], about_list("What was tried and failed.", "--failed")]
+FailedAttempts = Annotated[list[str], about_list("What was tried and failed.", "--failed")]
 
 
 NextStep = Annotated[str, about_text("What to do next.", "--next")]
@@ -123,10 +123,10 @@ MetricName = Annotated[str, about_name("What was measured.")]
 MetricValue = Annotated[float | int | bool | str | list[Any] | dict[str, Any], about("The measurement.")]
 
 
-Worked = Annotated[list[str], about_list("What worked.", "--worked")]
+WhatWorked = Annotated[list[str], about_list("What worked.", "--worked")]
 
 
-Failed = Annotated[list[str], about_list("What failed.")]
+WhatFailed = Annotated[list[str], about_list("What failed.")]
 
 
 Uncertainty = Annotated[list[str], about_list("What is still unsure.")]

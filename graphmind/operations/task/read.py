@@ -12,7 +12,7 @@ from graphmind.memory.tasks.model import require_task, task_id_of
 from graphmind.memory.tasks.resume import ResumeResult, resume_task, resume_text, task_to_resume
 from graphmind.memory.tasks.trust import Trust
 from graphmind.memory.views.artifacts import ArtifactView, artifact_lines, artifact_view
-from graphmind.memory.views.hits import WIDTH
+from graphmind.memory.views.hits import HIT_WIDTH
 from graphmind.memory.views.records import short_id
 from graphmind.memory.views.tasks import (
     TaskView,
@@ -56,7 +56,7 @@ def list_tasks(context: Context, request: ListTasksRequest) -> Items[TaskList]:
     def build(start: int, stop: int, width: int) -> TaskList:
         return {"tasks": [task_view(task, width) for task in matching[start:stop]]}
 
-    return shrinkable_items(len(matching), build, WIDTH, limit=request.limit)
+    return shrinkable_items(len(matching), build, HIT_WIDTH, limit=request.limit)
 
 
 class GetTaskRequest(Request):
@@ -84,7 +84,7 @@ def get(context: Context, request: GetTaskRequest) -> Items[TaskHistory]:
         artifacts = [artifact_view(context, trust, step, width) for step in steps[start:stop]]
         return {"task_id": task.id, "status": task.status, "artifacts": artifacts}
 
-    return shrinkable_items(len(steps), build, MAX_COUNT if request.all else WIDTH)
+    return shrinkable_items(len(steps), build, MAX_COUNT if request.all else HIT_WIDTH)
 
 
 class ResumeTaskRequest(Request):
@@ -100,5 +100,5 @@ def resume(context: Context, request: ResumeTaskRequest) -> Items[ResumeResult]:
     """Show where a task stands: what was decided, what failed, and which of its code has changed since."""
     digests = Digests(context.store, context.tenant, request.project_id)
     task = task_to_resume(context, digests, request.task_id)
-    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, WIDTH)
+    limit, width = (MAX_COUNT, MAX_COUNT) if request.all else (request.k, HIT_WIDTH)
     return resume_task(context, digests, task, request.query, limit, width)

@@ -11,12 +11,12 @@ from graphmind.memory.tasks import model as tasks
 from graphmind.memory.tasks.steps import StepResult, step_text, with_started_run
 from graphmind.operations.registry import operation
 from graphmind.operations.task.arguments import (
-    Attempts,
     Blockers,
     Command,
     Confidence,
     EvidenceKind,
-    Expected,
+    ExpectedOutputs,
+    FailedAttempts,
     Followups,
     Goal,
     Hypothesis,
@@ -40,8 +40,8 @@ from graphmind.operations.task.arguments import (
     Uncertainty,
     Validation,
     Version,
+    WhatWorked,
     Why,
-    Worked,
     about_list,
     about_name,
     append_step,
@@ -56,7 +56,7 @@ class StartRequest(StepRequest):
     motivation: Motivation | None = None
     hypothesis: Hypothesis | None = None
     scientific_question: Question | None = None
-    expected_outputs: Expected = field(default_factory=list)
+    expected_outputs: ExpectedOutputs = field(default_factory=list)
     parent_task_id: ParentTask | None = None
 
 
@@ -71,7 +71,7 @@ class ProgressRequest(StepRequest):
     task_id: TaskId
     summary: Summary
     blockers: Blockers = field(default_factory=list)
-    failed_attempts: Attempts = field(default_factory=list)
+    failed_attempts: FailedAttempts = field(default_factory=list)
     next_step: NextStep | None = None
 
 
@@ -170,7 +170,7 @@ class FinishRequest(StepRequest):
     task_id: TaskId
     status: Annotated[str, about_name("Any word, such as failed. A blocked or paused task stays open.")] = "completed"
     summary: Summary | None = None
-    what_worked: Worked = field(default_factory=list)
+    what_worked: WhatWorked = field(default_factory=list)
     what_failed: Annotated[list[str], about_list("What failed.", "--failed")] = field(default_factory=list)
     validation: Validation = field(default_factory=list)
     uncertainty: Uncertainty = field(default_factory=list)

@@ -10,7 +10,7 @@ from graphmind.memory.views.trails import (
     ResumedTrail,
     resume_trail,
     resumed_positions,
-    resumed_text,
+    resumed_trail_text,
 )
 from graphmind.operations.registry import Request, about, operation
 from graphmind.render.budget import Items
@@ -29,7 +29,7 @@ class ResumeTrailRequest(Request):
     ResumeTrailRequest,
     command="trail resume",
     positional=("trail_id",),
-    text=resumed_text,
+    text=resumed_trail_text,
     positions=resumed_positions,
 )
 def resume(context: Context, request: ResumeTrailRequest) -> Items[ResumedTrail]:

@@ -10,7 +10,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.notes.tags import parse_tags
 from graphmind.memory.records import require_text
 from graphmind.memory.sessions.trail_builder import (
-    MAX_NAMED,
+    MAX_NAMED_SYMBOLS,
     ClaimInput,
     Statement,
     TrailBuilder,
@@ -18,13 +18,13 @@ from graphmind.memory.sessions.trail_builder import (
     parse_inputs,
     viewed_symbols,
 )
-from graphmind.memory.sessions.trails import MAX_LABEL, Visit, store_trail
+from graphmind.memory.sessions.trails import MAX_LABEL_CHARS, Visit, store_trail
 from graphmind.operations.memory.arguments import Tags, WriteRequest
 from graphmind.operations.registry import about, operation
 from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.results import single_result
 
-Label = Annotated[str, about("What was investigated.", max_length=MAX_LABEL)]
+Label = Annotated[str, about("What was investigated.", max_length=MAX_LABEL_CHARS)]
 SessionId = Annotated[str, about("A session; by default the current one.", "--session", rare=True, max_length=200)]
 
 
@@ -49,7 +49,7 @@ class SaveTrailRequest(WriteRequest):
             "More symbols: each a name, or {node_external_id, annotation, relevance}.",
             "--symbol",
             "--symbols",
-            max_length=MAX_NAMED,
+            max_length=MAX_NAMED_SYMBOLS,
         ),
     ] = field(default_factory=list)
     tags: Tags = field(default_factory=list)
@@ -104,7 +104,7 @@ def save(context: Context, request: SaveTrailRequest) -> Items[SaveResult]:
         "open_questions_saved": len(trail.open_questions),
         "created_at_ms": record.created_ms,
     }
-    if without_evidence := sum(not trail.rests_on(conclusion) for conclusion in trail.conclusions):
+    if without_evidence := sum(not trail.evidence_indexes(conclusion) for conclusion in trail.conclusions):
         result["warning"] = (
             f"no symbol is named in {pluralize(without_evidence, 'conclusion')}, "
             "so a change to any symbol of the trail will put such a conclusion in doubt"

@@ -93,7 +93,7 @@ def relevant_notes(
 
     scoped = [record for record in records if in_scope(record) and (include_hot or not context_tags.is_hot(record))]
     hot = [RankedRecord(record, 1.0) for record in scoped if context_tags.is_hot(record)][: min(_MAX_HOT_NOTES, limit)]
-    candidate_ids = {record.id for record in scoped if context_tags.is_context(record)} - {
+    candidate_ids = {record.id for record in scoped if context_tags.can_be_context(record)} - {
         note.record.id for note in hot
     }
     matching, warning = rank(context, task, lambda record: record.id in candidate_ids, limit - len(hot))

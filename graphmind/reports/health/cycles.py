@@ -49,7 +49,7 @@ class Cycle(NamedTuple):
     tangle: list[int]  # These files all reach each other through imports of this timing or a stronger one.
 
 
-class Imports:
+class CyclicImports:
     """Holds the imports that take part in any cycle."""
 
     def __init__(self, graph: Graph, files: Sequence[File]) -> None:

@@ -150,7 +150,7 @@ class _UsageChecker:
     def _find_inheritance_doubt(self, node: Node) -> str | None:
         if node.kind in CLASS_KINDS:
             workspace_bases = [self._nodes[base].name for base in self._hierarchy.bases.get(node.id, ())]
-            if bases := sorted(workspace_bases) or self._outside_bases.active_names(node):
+            if bases := sorted(workspace_bases) or self._outside_bases.bases_that_may_use(node):
                 return f"may be found as a subtype of {bases[0]}"
             if node.flags & NodeFlag.HAS_METACLASS:
                 return "its metaclass may register it"
@@ -164,7 +164,7 @@ class _UsageChecker:
             return "generated code may use it, in another part of the class"
         if node.kind not in ("method", "property"):
             return None
-        if conventions.object_methods and parent.kind not in CLASS_KINDS:
+        if conventions.has_object_literal_methods and parent.kind not in CLASS_KINDS:
             return "may be called through the object that holds it"
         if conventions.implicit_interfaces and node.flags & NodeFlag.EXPORTED:
             return "may satisfy an interface from outside"
@@ -182,7 +182,7 @@ class _UsageChecker:
         """Returns the name of a base class from outside the workspace that may call a class's methods, or None."""
         # The bases of an anonymous class are recorded on the enclosing function or file, so non-classes are skipped.
         classes = [class_ for class_ in self._related_classes(class_id) if class_.kind in CLASS_KINDS]
-        if bases := [name for class_ in classes for name in self._outside_bases.active_names(class_)]:
+        if bases := [name for class_ in classes for name in self._outside_bases.bases_that_may_use(class_)]:
             return min(bases)
         return "a metaclass" if any(class_.flags & NodeFlag.HAS_METACLASS for class_ in classes) else None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphmind.reports.health.cycles import Imports
+from graphmind.reports.health.cycles import CyclicImports
 from graphmind.reports.health.dead_code import Unused, find_unused
 from graphmind.reports.health.risk import FileMetrics, measure_files
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Findings(NamedTuple):
     metrics: list[FileMetrics]
-    imports: Imports
+    imports: CyclicImports
     unused: list[Unused]
 
 
@@ -29,7 +29,7 @@ class FindingsCache:
         if self._latest is None or self._latest[0] is not structure or self._latest[1] != files:
             links = structure.links
             findings = Findings(
-                measure_files(files, links), Imports(graph, files), find_unused(graph.whole, files, links)
+                measure_files(files, links), CyclicImports(graph, files), find_unused(graph.whole, files, links)
             )
             self._latest = structure, files, findings
         return self._latest[2]

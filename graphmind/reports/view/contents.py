@@ -63,7 +63,7 @@ class Contents:
     def tables(self) -> dict[str, object]:
         """Returns the data that the page's scripts read."""
         links = self._query(queries.links(MAX_LINKS, with_tests=self._with_tests))
-        uncertain_calls = self._query(queries.open_calls(MAX_LINKS // 2))
+        uncertain_calls = self._query(queries.uncertain_calls(MAX_LINKS // 2))
         totals = [links.pop("total"), uncertain_calls.pop("total")]
         self.left_out["links"] = sum(column[0] - len(column) for column in totals if column)
         group_calls, group_targets = self._call_groups(uncertain_calls)

@@ -81,7 +81,7 @@ def links(limit: int, *, with_tests: bool) -> str:
     ) ORDER BY source, line, target, kind, possible"""
 
 
-def open_calls(limit: int) -> str:
+def uncertain_calls(limit: int) -> str:
     """Returns the query for the calls that may reach more than their stored target, such as an override of it.
 
     The query only drops the calls that cannot reach such a symbol in the page. `navigate/dispatch.py` finds the

@@ -28,11 +28,11 @@ class SemanticScope:
     """Holds the corpus of one search, and maps its files back to their documents and texts."""
 
     def __init__(self, index_manager: IndexManager, scope: Scope) -> None:
-        self._index_manager, self._unindexed_documents = index_manager, scope.others
-        self._sources = list(_unindexed_sources(scope.others))
+        self._index_manager, self._unindexed_documents = index_manager, scope.unindexed_documents
+        self._sources = list(_unindexed_sources(scope.unindexed_documents))
         word_index, admits = index_manager.cached(WordIndex), scope.admits
         self.uses_index = scope.uses_index
-        self.is_whole_workspace = scope.uses_index and admits is None and not scope.others
+        self.is_whole_workspace = scope.uses_index and admits is None and not scope.unindexed_documents
         if self.is_whole_workspace:
             self.corpus = word_index.corpus()
             return

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from graphmind.retrieval.array_files import Arrays
 from graphmind.retrieval.bm25 import Postings, PostingsBuilder
-from graphmind.retrieval.tokenize import words_of
+from graphmind.retrieval.tokenize import split_token
 from graphmind.search.semantic.chunks import TYPE_KINDS, VALUE_KINDS, Symbol, cut_into_chunks, summary, title_of
 
 # These are the row types of the arrays. Chunks and names are sorted by file and line.
@@ -118,7 +118,7 @@ def whole_names(name: str) -> tuple[str, str]:
 
 def _name_terms(token: bytes) -> list[str]:
     name = token.decode()
-    return [*words_of(name), *whole_names(name)]
+    return [*split_token(name), *whole_names(name)]
 
 
 def _prior_of(symbol: Symbol, parent_kind: str | None) -> float:

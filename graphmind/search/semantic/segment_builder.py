@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from graphmind.base.text import decode, open_regular
 from graphmind.index.extraction import digest_of
-from graphmind.index.pool import Pool, cores
+from graphmind.index.pool import Pool, worker_count
 from graphmind.search.semantic.chunks import Symbol
 from graphmind.search.semantic.segment import Segment, Source
 from graphmind.store.schema import File, Node
@@ -41,7 +41,7 @@ class _Job(NamedTuple):
 
 def build_segment(index_manager: IndexManager, files: Sequence[File], version: str) -> Segment:
     size = sum(file.size for file in files)
-    job_count = max(min(cores(), size // MIN_JOB_BYTES), size // _MAX_JOB_BYTES + 1)
+    job_count = max(min(worker_count(), size // MIN_JOB_BYTES), size // _MAX_JOB_BYTES + 1)
     if job_count == 1:
         return _run(_make_job(index_manager, files, version))
     cumulative_sizes = zip(accumulate(file.size for file in files), files, strict=True)
@@ -50,7 +50,7 @@ def build_segment(index_manager: IndexManager, files: Sequence[File], version: s
         for _, batch in groupby(cumulative_sizes, lambda size_and_file: size_and_file[0] * job_count // (size + 1))
     ]
     parts: list[Segment] = []
-    with closing(Pool(min(cores(), job_count))) as pool:
+    with closing(Pool(min(worker_count(), job_count))) as pool:
         index_manager.progress("counting words", 0, len(batches))
         for part in pool.map(_run, (_make_job(index_manager, batch, version) for batch in batches), _run):
             parts.append(part)

@@ -92,7 +92,7 @@ def test_a_scope_narrows_the_index_and_adds_to_it(shop):
     code = Document("/elsewhere/cards.py", lambda: "import card\n\n\ndef decline_card():\n    pass\n")
     found = hits(shop, "card", Scope(lambda file: file.path == "shop/payments.py", [log, code]))
     assert {hit.document.path for hit in found} == {"cmd:log", "/elsewhere/cards.py", "shop/payments.py"}
-    alone = hits(shop, "declined card", Scope(others=[log, code], uses_index=False))
+    alone = hits(shop, "declined card", Scope(unindexed_documents=[log, code], uses_index=False))
     assert {(log, 2), (code, 4)} <= {(hit.document, hit.line) for hit in alone}
     assert hits(shop, "card", Scope(lambda file: False)) == []
 

@@ -93,7 +93,7 @@ def test_after_embedding_meaning_alone_finds_code_in_a_large_project(shop, ollam
 
 def test_a_text_outside_the_index_leaves_nothing_behind(shop, ollama):
     scope, index_manager = (
-        Scope(others=[Document("stdin", lambda: "refund\n")], uses_index=False),
+        Scope(unindexed_documents=[Document("stdin", lambda: "refund\n")], uses_index=False),
         IndexManager(shop.root),
     )
     assert [len(semantic_hits(index_manager, scope, "reimburse", explain=False)[0]) for _ in range(2)] == [1, 1]

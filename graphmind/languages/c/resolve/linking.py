@@ -120,7 +120,7 @@ class LinkRules(OverloadRules):
             if class_ is not None:
                 same_scope = owner is not None and owner.symbol is class_.symbol
             else:
-                has_c_linkage = (symbol.definition.flags | declaration.definition.flags) & constants.UNTYPED
+                has_c_linkage = (symbol.definition.flags | declaration.definition.flags) & constants.C_FUNCTION
                 same_scope = owner is None and (bool(has_c_linkage) or self.namespace_of(symbol) == namespace)
             if same_scope and (is_variable or self.same_function(declaration, symbol)):
                 definitions.append(symbol)
@@ -129,7 +129,9 @@ class LinkRules(OverloadRules):
         parameters = self.written_signature(declaration)[2:]  # These are the parameters' types as they are written.
 
         def has_same_spelling(symbol: Symbol) -> bool:
-            return self.written_signature(symbol)[2:] == parameters or bool(symbol.definition.flags & constants.UNTYPED)
+            return self.written_signature(symbol)[2:] == parameters or bool(
+                symbol.definition.flags & constants.C_FUNCTION
+            )
 
         return list(prefer(definitions, has_same_spelling))
 
@@ -185,7 +187,7 @@ class LinkRules(OverloadRules):
             )
         if any(self.is_compiled(prototype, from_unit, use_conditions) for prototype in prototypes):
             return True
-        if is_included or (not definition.flags & constants.UNTYPED and definition.kind == "macro"):
+        if is_included or (not definition.flags & constants.C_FUNCTION and definition.kind == "macro"):
             return (
                 is_compiled
                 or self.can_be_compiled(symbol, from_unit)

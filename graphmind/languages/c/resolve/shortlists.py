@@ -159,4 +159,4 @@ def _type_shape(type_: Value) -> Shape:
 
 def is_c_function_or_macro(symbol: Symbol) -> bool:
     """Returns whether a symbol is a C function or a macro, neither of which can be overloaded."""
-    return bool(symbol.definition.flags & constants.UNTYPED) or symbol.definition.kind == "macro"
+    return bool(symbol.definition.flags & constants.C_FUNCTION) or symbol.definition.kind == "macro"

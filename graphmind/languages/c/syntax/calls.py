@@ -48,7 +48,7 @@ class CallWalker(ExpressionWalker):
         if function.type == "field_expression":
             callee, name, type_arguments = self._walk_member_access(function)
         elif function.type in _NAMES:
-            callee, name, type_arguments = self.resolve_name(function, called=not is_parenthesized)
+            callee, name, type_arguments = self.resolve_name(function, is_called=not is_parenthesized)
         else:
             callee, name, type_arguments = self.visit(function), None, ()
         arguments = self.walk_arguments(argument_list, type_arguments)
@@ -94,8 +94,8 @@ class CallWalker(ExpressionWalker):
         return self.instance(class_, type_arguments)
 
     def on_new_expression(self, node: Node) -> Expr:
-        self.field(node, "placement")
-        self.field(node, "declarator")
+        self.visit_field(node, "placement")
+        self.visit_field(node, "declarator")
         return self.pointer(
             self.walk_constructor_call(node.child_by_field_name("type"), node.child_by_field_name("arguments"))
         )

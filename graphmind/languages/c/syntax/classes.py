@@ -45,17 +45,17 @@ class ClassWalker(OperatorWalker):
         return container if container is not None and self.definitions[container].kind in CLASS_KINDS else None
 
     def add_definition(
-        self, kind: str, name: Node, node: Node, signature: str, flags: int = 0, called: str | None = None
+        self, kind: str, name: Node, node: Node, signature: str, flags: int = 0, name_text: str | None = None
     ) -> int:
         """Adds a definition with its template parameters, comment and `#if` conditions, and returns its index.
 
-        `called`, if given, is used as the name instead of the text of the node `name`.
+        `name_text`, if given, is used as the name instead of the text of the node `name`.
         """
         extent = self.template_node or node
         # A definition in a macro's body is hidden, because it really belongs to each place that uses the macro.
         flags |= Flag.HIDDEN if self.macro_start is not None else 0
         doc = "" if flags & Flag.HIDDEN else self.comment_above(extent)
-        definition = self.define(kind, name, extent, signature=signature, doc=doc, flags=flags, called=called)
+        definition = self.define(kind, name, extent, signature=signature, doc=doc, flags=flags, name_text=name_text)
         self.definitions[definition].type_parameters = list(self.template_parameters)
         for parameter in self.template_parameters:
             self.definitions[parameter].parent = definition
@@ -97,7 +97,7 @@ class ClassWalker(OperatorWalker):
             names += children(names.pop())
         if not names:
             namespace = self.define(
-                "namespace", node, node, flags=Flag.HIDDEN | constants.TRANSPARENT, called="unnamed"
+                "namespace", node, node, flags=Flag.HIDDEN | constants.TRANSPARENT, name_text="unnamed"
             )
             self.outlines[namespace].label = self.outlines[outer.owner].label
             self.definitions[namespace].flags |= constants.INTERNAL
@@ -107,7 +107,7 @@ class ClassWalker(OperatorWalker):
             namespace = self.add_definition("namespace", part, node, f"namespace {self.text(part)}", flags)
             self.export(self.text(part), namespace)
             self.enter(namespace)
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.scope = outer
         return UNKNOWN
 
@@ -167,10 +167,10 @@ class ClassWalker(OperatorWalker):
         name = node.child_by_field_name("name") or child_of_type(node, "type_identifier")
         if "type_parameter" not in node.type:
             name = self.apply_declarator(node.child_by_field_name("declarator"), UNKNOWN).name
-        parameter = self.define(TYPE_PARAMETER, name or node, node, flags=Flag.HIDDEN, called=self.text(name) or "_")
+        parameter = self.define(TYPE_PARAMETER, name or node, node, flags=Flag.HIDDEN, name_text=self.text(name) or "_")
         self.definitions[parameter].value = self.walk_type(node.child_by_field_name("default_type"))
         if "type_parameter" in node.type:
-            self.bind(self.text(name), self.reference(parameter), named=True)
+            self.bind(self.text(name), self.reference(parameter), is_definition=True)
         else:
             self.bind_typed(self.text(name), self.type_of(node))
         return parameter
@@ -295,7 +295,7 @@ class ClassWalker(OperatorWalker):
                 self.push().owner = enum
                 constant = self.add_definition("constant", name, enumerator, self.first_line(enumerator))
                 self.definitions[constant].type = self.instance(self.reference(enum))
-                self.field(enumerator, "value")
+                self.visit_field(enumerator, "value")
                 self.pop()
                 self.add_member(enum, self.text(name), self.reference(constant))
                 if not is_scoped:

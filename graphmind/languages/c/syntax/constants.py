@@ -26,7 +26,7 @@ RETURNS_REFERENCE: Final = Flag.LANGUAGE << 11
 # It is a template with a constraint, which the resolver does not evaluate.
 CONSTRAINED: Final = Flag.LANGUAGE << 12
 # It is a C function. C has no overloads, so the types of its parameters are not recorded.
-UNTYPED: Final = Flag.LANGUAGE << 13
+C_FUNCTION: Final = Flag.LANGUAGE << 13
 FRIEND: Final = Flag.LANGUAGE << 14
 EXTERN_VARIABLE: Final = Flag.LANGUAGE << 15  # It is the `extern` declaration of a variable.
 

@@ -146,7 +146,7 @@ class DeclarationWalker(ClassWalker):
                     node, declarator, is_pure_virtual=child_of_type(node, "pure_virtual_clause") is not None
                 )
             else:
-                self.field(node, "body")
+                self.visit_field(node, "body")
         self.scope = outer
         return UNKNOWN
 
@@ -196,7 +196,7 @@ class DeclarationWalker(ClassWalker):
             if declarator.indirection.endswith("&") and "&&" not in declarator.indirection
             else 0
         )
-        flags |= (0 if self.cpp else constants.UNTYPED) | (constants.FRIEND if self.in_friend_declaration else 0)
+        flags |= (0 if self.cpp else constants.C_FUNCTION) | (constants.FRIEND if self.in_friend_declaration else 0)
         if self.template_node and _CONSTRAINT.search(self.header(self.template_node, body)):
             flags |= constants.CONSTRAINED
         function = self.add_definition(
@@ -212,7 +212,7 @@ class DeclarationWalker(ClassWalker):
         scope = self.push(frame)
         scope.owner = scope.lookup_scope = function
         if not is_definition:
-            self.use("references", self.special("definition", self.reference(function)), name, called=text)
+            self.use("references", self.special("definition", self.reference(function)), name, name_text=text)
         self._declare_parameters(function, declarator.function)
         self.definitions[function].type = declarator.type
         if body is not None:
@@ -273,7 +273,7 @@ class DeclarationWalker(ClassWalker):
                 if name is not None:
                     self.bind_typed(self.text(name), value)
                 if kind == "optional_parameter_declaration":
-                    self.field(parameter, "default_value")
+                    self.visit_field(parameter, "default_value")
                 if kind.startswith("variadic"):
                     formatted.append(format_parameter(self.text(name), ParameterKind.REST))
                 elif self.text(parameter) != "void":
@@ -333,7 +333,7 @@ class DeclarationWalker(ClassWalker):
                 self.definitions[function].flags |= constants.QUALIFIED
                 self.add_member(function, constants.QUALIFIER, self.make(Op.NAME, scope.lookup_scope, arguments[0][0]))
         else:
-            self.definitions[function].flags |= constants.UNTYPED
+            self.definitions[function].flags |= constants.C_FUNCTION
             outline.parameters = " ".join(word[0] for word in arguments if word[0] != "void")
             self.store_conditions(function, start)
             self.export(name[0], function)
@@ -342,7 +342,7 @@ class DeclarationWalker(ClassWalker):
             if word is not name:
                 self.bind_typed(word[0], UNKNOWN)
         scope.lookup_scope = function
-        self.field(node, "body")
+        self.visit_field(node, "body")
 
     def finish(self) -> None:
         super().finish()

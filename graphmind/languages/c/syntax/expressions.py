@@ -126,10 +126,10 @@ class ExpressionWalker(TypeWalker):
 
     def on_for_range_loop(self, node: Node) -> Expr:
         self.push()
-        self.field(node, "initializer")
-        element = self.make(Op.ELEMENT, self.field(node, "right"))
+        self.visit_field(node, "initializer")
+        element = self.make(Op.ELEMENT, self.visit_field(node, "right"))
         self.declare_local(node, node.child_by_field_name("declarator"), self.type_of(node), element)
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.pop()
         return UNKNOWN
 
@@ -155,7 +155,7 @@ class ExpressionWalker(TypeWalker):
 
     def on_parameter_declaration(self, node: Node) -> Expr:
         self.declare_local(node, node.child_by_field_name("declarator"), self.type_of(node), UNKNOWN)
-        self.field(node, "default_value")
+        self.visit_field(node, "default_value")
         return UNKNOWN
 
     on_optional_parameter_declaration = on_variadic_parameter_declaration = on_parameter_declaration
@@ -163,7 +163,7 @@ class ExpressionWalker(TypeWalker):
     def on_lambda_expression(self, node: Node) -> Expr:
         captures = children(node.child_by_field_name("captures"))
         init_captures = {
-            self.text(capture.child_by_field_name("left")): self.field(capture, "right")
+            self.text(capture.child_by_field_name("left")): self.visit_field(capture, "right")
             for capture in captures
             if capture.child_count > 2
         }
@@ -177,7 +177,7 @@ class ExpressionWalker(TypeWalker):
         for part in children(node.child_by_field_name("declarator")):
             is_return_type = part.type == "trailing_return_type"
             result = self.walk_type(part.named_children[-1]) if is_return_type else self.visit(part)
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.scope = outer
         return self.make(Op.SIGNATURE, (), result or next(iter(frame.returns), UNKNOWN))
 
@@ -188,7 +188,7 @@ class ExpressionWalker(TypeWalker):
         name = self.source[start : node.end_byte].decode("utf-8", "ignore")
         local = self.find(name)
         # A `named` local is a definition, such as a local class, so its uses are recorded.
-        if local and not local[0].named:
+        if local and not local[0].is_definition:
             return self.read(*local)
         if local or self.macro_start is not None:
             return self.on_qualified_identifier(node)
@@ -228,7 +228,7 @@ class ExpressionWalker(TypeWalker):
 
     def _walk_member_access(self, node: Node) -> tuple[Expr, Node | None, tuple[Expr, ...]]:
         """Returns the value of a member access, the node of the member's name, and its template arguments."""
-        owner, name = self.field(node, "argument"), node.child_by_field_name("field")
+        owner, name = self.visit_field(node, "argument"), node.child_by_field_name("field")
         operator = self.text(node.child_by_field_name("operator"))
         if name is None or "*" in operator:
             return UNKNOWN, None, ()
@@ -254,7 +254,7 @@ class ExpressionWalker(TypeWalker):
         name = self.source[start : parts[0].end_byte].decode("utf-8", "ignore")
         if name in PRIMITIVES or self.find(name):
             return None
-        callee = self.global_target(self.global_name(name, start, called=True), self._no_arguments, start)
+        callee = self.global_target(self.global_name(name, start, is_called=True), self._no_arguments, start)
         self.use_at("calls", callee, name, start, self._no_arguments)
         return parts[1].named_children
 

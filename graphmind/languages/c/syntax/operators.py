@@ -19,7 +19,7 @@ class OperatorWalker(CallWalker):
         return self.special("operator", *values, text=operator) if values[0] else UNKNOWN
 
     def on_pointer_expression(self, node: Node) -> Expr:
-        value = self.field(node, "argument")
+        value = self.visit_field(node, "argument")
         return self.pointer(value) if node.children[0].type == "&" else self.apply_operator("*", value)
 
     def on_subscript_expression(self, node: Node) -> Expr:
@@ -29,27 +29,27 @@ class OperatorWalker(CallWalker):
     on_subscript_argument_list = CallWalker.last_value
 
     def on_binary_expression(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
+        left, right = self.visit_field(node, "left"), self.visit_field(node, "right")
         operator = self.text(node.child_by_field_name("operator"))
         if operator in _BOOLEAN_OPERATORS:
             return self.primitive("bool")
         return self.apply_operator(operator, left, right) if self.cpp else left
 
     def on_unary_expression(self, node: Node) -> Expr:
-        value = self.field(node, "argument")
+        value = self.visit_field(node, "argument")
         return self.primitive("bool") if node.children[0].type in _BOOLEAN_OPERATORS else value
 
     def on_update_expression(self, node: Node) -> Expr:
-        return self.field(node, "argument")
+        return self.visit_field(node, "argument")
 
     def on_assignment_expression(self, node: Node) -> Expr:
-        left = self.field(node, "left")
+        left = self.visit_field(node, "left")
         self.walk_initialiser(node.child_by_field_name("right"), left)
         return left
 
     def on_conditional_expression(self, node: Node) -> Expr:
-        self.field(node, "condition")
-        first, second = self.field(node, "consequence"), self.field(node, "alternative")
+        self.visit_field(node, "condition")
+        first, second = self.visit_field(node, "consequence"), self.visit_field(node, "alternative")
         if self.cpp:
             return self.special("conditional", first, second)
         return first if first > NULL else second  # Only `UNKNOWN` and `NULL` are not greater than `NULL`.

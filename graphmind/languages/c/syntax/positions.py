@@ -123,8 +123,8 @@ class PositionWalker(Walker):
             self.definitions[definition].flags |= constants.CONDITIONAL
             self.add_member(definition, constants.CONDITION, self.special("text", text=conditions))
 
-    def global_name(self, name: str, offset: int, *, called: bool = False) -> Expr:
-        """Returns the value of a name that is not local. `called` says that the name is followed by arguments.
+    def global_name(self, name: str, offset: int, *, is_called: bool = False) -> Expr:
+        """Returns the value of a name that is not local. `is_called` says that the name is followed by arguments.
 
         The value may be a macro that this file has defined earlier, unless an `#undef` has removed the macro since.
         """
@@ -133,7 +133,7 @@ class PositionWalker(Walker):
             if not conditions or conditions == self.conditions_at(offset)[: len(conditions)]:
                 if macro is None:
                     name = constants.UNEXPANDED + name
-                elif called == bool(self.definitions[macro].flags & constants.TAKES_ARGUMENTS):
+                elif is_called == bool(self.definitions[macro].flags & constants.TAKES_ARGUMENTS):
                     return self.reference(macro)
         return self.make(Op.NAME, self.scope.lookup_scope, name)
 

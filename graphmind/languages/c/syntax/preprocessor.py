@@ -121,7 +121,7 @@ class PreprocessorWalker(PositionWalker):
         if parent is None or macro is None or self.definitions[parent].kind not in SCOPE_KINDS:
             return
         for function_name, is_static in find_generated_functions(*macro, arguments.rpartition(")")[0]):
-            flags = constants.UNTYPED | (constants.INTERNAL if is_static else 0)
+            flags = constants.C_FUNCTION | (constants.INTERNAL if is_static else 0)
             function = self.define_at("function", function_name, event.start, event[:2], parent, flags)
             invocation = self.source[event.start : event.end].decode(errors="ignore")
             self.outlines[function].signature = " ".join(invocation.split())[:MAX_SIGNATURE]
@@ -275,7 +275,7 @@ class PreprocessorWalker(PositionWalker):
             for event in text.events:
                 self.scan_unparsed(start - 1 + event.start, start - 1 + event.end, parameters)
             macro_name = self.definitions[macro].name
-            self.bind(macro_name, self.make(Op.NAME, 0, constants.UNEXPANDED + macro_name), named=True)
+            self.bind(macro_name, self.make(Op.NAME, 0, constants.UNEXPANDED + macro_name), is_definition=True)
             for name in parameters:
                 self.bind(name, self.special("parameter"))
             self.source, self.macro_start = bytes(text.parser_input), start - 1

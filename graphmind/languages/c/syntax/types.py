@@ -117,7 +117,7 @@ class TypeWalker(PreprocessorWalker):
         return tuple([self.walk_type(argument) for argument in children(node.child_by_field_name("arguments"))])
 
     def resolve_name(
-        self, node: Node, owner: Expr | None = None, *, called: bool = False
+        self, node: Node, owner: Expr | None = None, *, is_called: bool = False
     ) -> tuple[Expr, Node | None, tuple[Expr, ...]]:
         """Returns the value of a name, the node of its last part, and the template arguments of that part.
 
@@ -126,7 +126,11 @@ class TypeWalker(PreprocessorWalker):
         if owner is None and self.macro_start is None and node.type in ("identifier", "type_identifier"):
             name = self.text(node)
             local = self.find(name)
-            return self.read(*local) if local else self.global_name(name, node.start_byte, called=called), node, ()
+            return (
+                self.read(*local) if local else self.global_name(name, node.start_byte, is_called=is_called),
+                node,
+                (),
+            )
         if node.type == "qualified_identifier":
             owner, last = self.split_qualifier(node, owner)
             if last is None:
@@ -143,9 +147,15 @@ class TypeWalker(PreprocessorWalker):
         if owner is not None:
             return self.member(owner, name), node, arguments
         local = self.find(name)
-        if node.type == "namespace_identifier" and not (local and (local[0].named or self.macro_start is not None)):
+        if node.type == "namespace_identifier" and not (
+            local and (local[0].is_definition or self.macro_start is not None)
+        ):
             return self.make(Op.NAME, self.scope.lookup_scope, constants.SCOPE + name), node, arguments
-        return self.read(*local) if local else self.global_name(name, node.start_byte, called=called), node, arguments
+        return (
+            self.read(*local) if local else self.global_name(name, node.start_byte, is_called=is_called),
+            node,
+            arguments,
+        )
 
     def split_qualifier(self, node: Node, owner: Expr | None = None) -> tuple[Expr | None, Node | None]:
         """Splits a name such as `a::b::c` into the value of `a::b` and the node of `c`."""
@@ -200,7 +210,7 @@ class TypeWalker(PreprocessorWalker):
                     value = self.pointer(value) if value else value
                 indirection += "*" if kind in _POINTER_DECLARATORS else node.children[0].type
                 if kind == "array_declarator":
-                    self.field(node, "size")
+                    self.visit_field(node, "size")
             elif kind == "function_declarator":
                 function = node
                 if trailing_return_type := child_of_type(node, "trailing_return_type"):

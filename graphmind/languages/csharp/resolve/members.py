@@ -222,7 +222,7 @@ class MemberRules(NamespaceRules):
         owners = [part, *inherited_parts] if len(part.definition.bases) > 1 else [part]
         for owner in owners:
             for stored_key in self.member_names(owner):
-                key = stored_key.removeprefix(keys.explicit_key(""))
+                key = stored_key.removeprefix(keys.explicit_implementation_key(""))
                 if key == self.constructor_name:
                     continue
                 for member in _overridable_symbols(self.declared_member(owner, stored_key)):

@@ -340,7 +340,7 @@ class CSharpOverloadRules(CSharpShortlistRules):
             return _UNDECIDED if second is None else _WORSE
         if second is None:
             return _BETTER
-        as_lambda = argument if isinstance(argument, Lambda) else self.group_as_lambda(argument, first.inputs)
+        as_lambda = argument if isinstance(argument, Lambda) else self.method_group_as_lambda(argument, first.inputs)
         if as_lambda is None or as_lambda.result is UNKNOWN:
             return _SAME if first == second else _UNDECIDED
         if VOID in (first.result, second.result) and first.result != second.result:

@@ -198,7 +198,7 @@ class Rules(CSharpOverloadRules):
         return self.builtin_instance("System.Threading.Tasks.Task`1", result)
 
     def operator_result(self, operator: str, operands: Sequence[Value]) -> Value:
-        operands = [self.without_this_type(operand) for operand in operands]
+        operands = [self.replace_this_type(operand) for operand in operands]
         for operand in operands:
             if isinstance(operand, Instance):
                 result = self._call_method(operand, f"operator {operator}", Arguments(operands))

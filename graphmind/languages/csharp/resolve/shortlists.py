@@ -58,7 +58,7 @@ class CSharpShortlistRules(MemberRules):
 
     def argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
         shape = self.standard_argument_shape(actual, depth, exact=exact)
-        operators = self._implicit_operators(self.without_this_type(actual))
+        operators = self._implicit_operators(self.replace_this_type(actual))
         if operators is None:
             return shape
         if len(operators.symbols) > MAX_LINEAR_SCAN:

@@ -86,7 +86,7 @@ class DefinitionWalker(MemberWalker):
         """Returns the hidden scope that holds this file's `global using` directives, and defines it on first use."""
         if keys.GLOBAL_USINGS not in self.published:
             namespace = self.define(
-                "namespace", node, node, flags=Flag.HIDDEN, parent=parent, called=keys.GLOBAL_USINGS
+                "namespace", node, node, flags=Flag.HIDDEN, parent=parent, name_text=keys.GLOBAL_USINGS
             )
             self.publish(keys.GLOBAL_USINGS, self.reference(namespace))
         position: int = self.table[self.published[keys.GLOBAL_USINGS][0]][1]
@@ -118,7 +118,7 @@ class DefinitionWalker(MemberWalker):
         self.enter(class_).receiver = self.make(Op.SELF, class_)
         if parameter_list := child_of_type(node, "parameter_list"):
             self._define_primary_constructor(node, parameter_list, class_, base_arguments)
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.pop()
         self.pop()
         return UNKNOWN
@@ -150,7 +150,7 @@ class DefinitionWalker(MemberWalker):
             name = declaration.child_by_field_name("name") or declaration
             kind, flags = ("property", 0) if is_record else ("field", Flag.PRIVATE)
             member = self.define(
-                kind, name, declaration, signature=self.header(declaration), flags=flags, called=parameter.name
+                kind, name, declaration, signature=self.header(declaration), flags=flags, name_text=parameter.name
             )
             self.definitions[member].type = types[position]
             self.add_member(class_, parameter.name, self.reference(member))
@@ -165,7 +165,7 @@ class DefinitionWalker(MemberWalker):
         if base_arguments is not None:
             nodes, keywords = self.split_arguments(base_arguments)
             constructor, _ = self.choose_overload("constructor", self.make(Op.SUPER, class_), nodes, keywords=keywords)
-            self.use("constructs", constructor, base_arguments, called="base")
+            self.use("constructs", constructor, base_arguments, name_text="base")
 
     def on_delegate_declaration(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")

@@ -100,7 +100,7 @@ class ExpressionWalker(TypeWalker):
         discarded = self.text(inner) == "_" and not self.find("_")
         return self.structural_type(BY_REFERENCE, self.structural_type(WILDCARD) if discarded else self.visit(inner))
 
-    def untargeted_value(self, node: Node) -> Expr | None:
+    def provisional_value(self, node: Node) -> Expr | None:
         """Returns a stand-in for an argument whose type depends on the chosen overload, or None for any other."""
         kind = node.type
         if kind == "anonymous_method_expression" and node.child_by_field_name("parameters") is None:
@@ -298,7 +298,7 @@ class ExpressionWalker(TypeWalker):
         return self.builtin("Range")
 
     def on_conditional_expression(self, node: Node) -> Expr:
-        self.field(node, "condition")
+        self.visit_field(node, "condition")
         branches = (node.child_by_field_name(name) for name in ("consequence", "alternative"))
         return self.conditional_type([self.visit_with_target(branch, self.target_type(node)) for branch in branches])
 

@@ -46,10 +46,12 @@ class MemberWalker(StatementWalker):
     def modifiers(self, node: Node) -> set[str]:
         return {self.text(child) for child in node.children if child.type == "modifier"}
 
-    def define_declaration(self, kind: str, name: Node, node: Node, end: Node | None, called: str | None = None) -> int:
+    def define_declaration(
+        self, kind: str, name: Node, node: Node, end: Node | None, name_text: str | None = None
+    ) -> int:
         """Adds the definition for a declaration that may have modifiers, and returns its index.
 
-        The signature stops at `end`. `called`, if given, replaces the text of `name` as the definition's name.
+        The signature stops at `end`. `name_text`, if given, replaces the text of `name` as the definition's name.
         """
         modifiers, container = self.modifiers(node), self.definitions[self.scope.lookup_scope]
         flags = sum({_DEFINITION_FLAGS.get(word, 0) for word in modifiers})
@@ -70,7 +72,7 @@ class MemberWalker(StatementWalker):
         signature = self.header(start, end or node.children[-1]).removesuffix("=>").rstrip()
         doc = _XML_TAG.sub("", _CROSS_REFERENCE.sub(r"\1", self.comment_above(node))).strip()
         definition = self.define(
-            kind, name, node, signature=signature, doc=doc, flags=flags, called=called or self.name_of(name)
+            kind, name, node, signature=signature, doc=doc, flags=flags, name_text=name_text or self.name_of(name)
         )
         self._fill_in_outline(definition, node, modifiers)
         return definition
@@ -165,7 +167,7 @@ class MemberWalker(StatementWalker):
     def _add_member(self, node: Node, key: str, member: int) -> None:
         if specifier := child_of_type(node, "explicit_interface_specifier"):
             self.definitions[member].bases.append(self.walk_type(specifier.children[0]))
-            key = keys.explicit_key(key)
+            key = keys.explicit_implementation_key(key)
         self.add_member(self.scope.lookup_scope, key, self.reference(member))
 
     # Functions.
@@ -261,7 +263,7 @@ class MemberWalker(StatementWalker):
                 function = self._hoisted[node.id] = self.define_declaration(
                     "function", name, node, self._start_of_body(node)
                 )
-                self.bind(method_key(self.name_of(name)), self.reference(function), named=True)
+                self.bind(method_key(self.name_of(name)), self.reference(function), is_definition=True)
 
     def on_block(self, node: Node) -> Expr:
         self.push()
@@ -320,6 +322,6 @@ class MemberWalker(StatementWalker):
         self.definitions[constant].type = self.own_type(self.scope.lookup_scope)
         self.add_member(self.scope.lookup_scope, self.name_of(name), self.reference(constant))
         self.open_declaration(constant, node)
-        self.field(node, "value")
+        self.visit_field(node, "value")
         self.pop()
         return UNKNOWN

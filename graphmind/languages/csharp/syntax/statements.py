@@ -48,11 +48,11 @@ class StatementWalker(ExpressionWalker):
         return UNKNOWN
 
     def on_foreach_statement(self, node: Node) -> Expr:
-        type_, collection = self.type_field(node), self.field(node, "right")
+        type_, collection = self.type_field(node), self.visit_field(node, "right")
         self.push()
         if left := node.child_by_field_name("left"):
             self.bind_pattern(left, type_ or self.make(Op.ELEMENT, collection))
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.pop()
         return UNKNOWN
 
@@ -129,7 +129,7 @@ class StatementWalker(ExpressionWalker):
                 self.visit(part)
 
     def on_switch_statement(self, node: Node) -> Expr:
-        subject = self.field(node, "value")
+        subject = self.visit_field(node, "value")
         self.push()
         for section in children(node.child_by_field_name("body")):
             self._walk_switch_arm(children(section), subject)

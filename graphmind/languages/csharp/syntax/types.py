@@ -78,7 +78,7 @@ class TypeWalker(DeclarationWalker):
             return self.tuple_of(names, [self.type_field(element) for element in elements])
         inner = self.type_field(node)
         if kind == "array_type":
-            self.field(node, "rank")
+            self.visit_field(node, "rank")
             return self.array_of(inner)
         if kind == "nullable_type":
             return self.special("nullable", inner)

@@ -70,11 +70,11 @@ class InterfaceRules(SelectorRules):
 
         pending: list[Symbol] = []
         for name in methods:
-            pending += self._candidate_interfaces(keys.requires_key(name), method_set_shape)
+            pending += self._candidate_interfaces(keys.interfaces_by_method_key(name), method_set_shape)
         standard_interfaces = self._standard_interfaces()
         bases = [base for name in methods for base in standard_interfaces.get(name, ())]
         for base in bases:
-            pending += self._candidate_interfaces(keys.embeds_key(base), method_set_shape)
+            pending += self._candidate_interfaces(keys.embedding_interfaces_key(base), method_set_shape)
         visited = set()
         for interface in pending:
             if interface in visited:
@@ -83,7 +83,9 @@ class InterfaceRules(SelectorRules):
             if pairs := self._match_methods(methods, interface):
                 yield "implements", type_, interface, None
                 yield from (("overrides", method, required, type_) for method, required in pairs)
-                pending += self._candidate_interfaces(keys.embeds_key(interface.definition.name), method_set_shape)
+                pending += self._candidate_interfaces(
+                    keys.embedding_interfaces_key(interface.definition.name), method_set_shape
+                )
 
     def _candidate_interfaces(self, key: str, shape_of_type: Callable[[], Shape]) -> Sequence[Symbol]:
         """Returns the interfaces under a key that a type may implement.

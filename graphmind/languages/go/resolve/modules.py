@@ -36,7 +36,7 @@ class ModuleRules(Evaluator):
 
     def _package_in(self, folder: str) -> Package | None:
         def compute() -> Package | None:
-            package_names = self.published_values(keys.files_key(folder))
+            package_names = self.published_values(keys.package_files_key(folder))
             counts = Counter(
                 [package_name.name for package_name in package_names if isinstance(package_name, Sentinel)]
             )
@@ -147,7 +147,7 @@ class ModuleRules(Evaluator):
 
     def main_file(self, package: Package) -> Module | None:
         """Returns the file that represents a package when an edge needs a single target."""
-        paths = self.project.publishers(keys.files_key(package.origin))
+        paths = self.project.publishers(keys.package_files_key(package.origin))
         preferred = [path for name in (package.name, "doc") if (path := join(package.origin, f"{name}.go")) in paths]
         return self.module_at((preferred or paths)[0]) if paths else None
 

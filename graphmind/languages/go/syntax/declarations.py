@@ -56,7 +56,7 @@ class DeclarationWalker(StatementWalker):
         """Maps a declaration's start byte to the names of the compiler directives above it."""
         return {}
 
-    def describe(self, definition: int, name: Node, extent: Node) -> None:
+    def complete_outline(self, definition: int, name: Node, extent: Node) -> None:
         outline = self.outlines[definition]
         outline.flags = NodeFlag.EXPORTED if outline.name[:1].isupper() else NodeFlag.PRIVATE
         outline.decorators = self._directives.get(extent.start_byte, "")
@@ -82,7 +82,7 @@ class DeclarationWalker(StatementWalker):
         if constraint := _build_constraint(self.source[: clause.start_byte].decode()):
             self.add_member(0, keys.BUILD, self.special("stored_text", text=constraint))
         if not self.path.endswith("_test.go"):
-            self.publish(keys.files_key(self._folder), self.special("stored_text", text=self.package))
+            self.publish(keys.package_files_key(self._folder), self.special("stored_text", text=self.package))
 
     def on_import_spec(self, node: Node) -> Expr:
         path_node = node.child_by_field_name("path")
@@ -90,7 +90,7 @@ class DeclarationWalker(StatementWalker):
         if path_node is None or not path:
             return UNKNOWN
         package = self.make(Op.IMPORT, path)
-        file = self.use("imports", self.special("imported_file", package), path_node, called=path)
+        file = self.use("imports", self.special("imported_file", package), path_node, name_text=path)
         self.add_import(node, path, file, name="*" if alias == "." else None, alias=alias.strip(".") or None)
         if alias == ".":
             self.definitions[0].wildcards.append(package)

@@ -24,11 +24,11 @@ class ExpressionWalker(TypeWalker):
         return NULL
 
     def on_unary_expression(self, node: Node) -> Expr:
-        value = self.field(node, "operand")
+        value = self.visit_field(node, "operand")
         return self.make(Op.ELEMENT, value) if node.children[0].type == "<-" else value
 
     def on_binary_expression(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
+        left, right = self.visit_field(node, "left"), self.visit_field(node, "right")
         operator = self.text(node.child_by_field_name("operator"))
         if operator in _BOOLEAN_OPERATORS:
             return EXTERNAL
@@ -42,7 +42,7 @@ class ExpressionWalker(TypeWalker):
 
     def on_index_expression(self, node: Node, kind: str = "references") -> Expr:
         container = self.visit_use(node.child_by_field_name("operand"), kind)
-        return self.make(Op.INDEX, container, self.arguments([self.field(node, "index")]))
+        return self.make(Op.INDEX, container, self.arguments([self.visit_field(node, "index")]))
 
     def on_type_instantiation_expression(self, node: Node, kind: str = "references") -> Expr:
         head, *arguments = children(node)
@@ -55,7 +55,7 @@ class ExpressionWalker(TypeWalker):
     on_type_elem = TypeWalker.last_value
 
     def on_type_assertion_expression(self, node: Node) -> Expr:
-        self.field(node, "operand")
+        self.visit_field(node, "operand")
         return self.annotation(node.child_by_field_name("type"))
 
     # Calls.
@@ -71,7 +71,7 @@ class ExpressionWalker(TypeWalker):
 
     def on_type_conversion_expression(self, node: Node) -> Expr:
         return self.call(
-            self.within_depth(self._walk_callee, node.child_by_field_name("type")), self.field(node, "operand")
+            self.within_depth(self._walk_callee, node.child_by_field_name("type")), self.visit_field(node, "operand")
         )
 
     def _walk_callee(self, node: Node | None) -> Expr:

@@ -25,7 +25,7 @@ INDEXED_CALL = "calls indexed"
 SLICE, MAP, CHANNEL = "[]", "map", "chan"
 
 
-def files_key(folder: str) -> str:
+def package_files_key(folder: str) -> str:
     """Returns the key under which each non-test file in a folder publishes its package name."""
     return f"go files {folder}"
 
@@ -40,11 +40,11 @@ def methods_key(folder: str, package: str, type_: str) -> str:
     return f"go methods {folder} {package}.{type_}"
 
 
-def requires_key(method: str) -> str:
+def interfaces_by_method_key(method: str) -> str:
     """Returns the key under which interfaces that require this method are published."""
     return f"go requires {method}"
 
 
-def embeds_key(interface: str) -> str:
+def embedding_interfaces_key(interface: str) -> str:
     """Returns the key for the interfaces that embed the named interface and declare no method of their own."""
     return f"go embeds {interface}"

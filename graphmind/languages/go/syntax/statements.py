@@ -61,14 +61,14 @@ class StatementWalker(ExpressionWalker):
     on_short_var_declaration = on_receive_statement = on_assignment_statement
 
     def on_range_clause(self, node: Node) -> Expr:
-        iterable = self.field(node, "right")
+        iterable = self.visit_field(node, "right")
         self._assign(node, [self.special("key_or_value", iterable, text=part) for part in ("key", "value")])
         return UNKNOWN
 
     def on_type_switch_statement(self, node: Node) -> Expr:
         self.push()
-        self.field(node, "initializer")
-        subject, alias = self.field(node, "value"), self.text(node.child_by_field_name("alias"))
+        self.visit_field(node, "initializer")
+        subject, alias = self.visit_field(node, "value"), self.text(node.child_by_field_name("alias"))
         for case in children(node):
             if case.type in ("type_case", "default_case"):
                 type_nodes = [child for child in case.children_by_field_name("type") if child.is_named]

@@ -34,7 +34,7 @@ class TypeWalker(Walker):
         if node_type in ("selector_expression", "qualified_type"):
             parts = node.children
             owner, name = self.visit(parts[0]), self.text(parts[-1])
-            return self.use(kind, self.special("selector", owner, text=name), parts[-1], called=name)
+            return self.use(kind, self.special("selector", owner, text=name), parts[-1], name_text=name)
         return self.visit(node)
 
     def on_identifier(self, node: Node) -> Expr:
@@ -67,7 +67,7 @@ class TypeWalker(Walker):
                 self.annotation(term)
             return EXTERNAL  # A union of types offers no members.
         if node_type in _SLICES_AND_ARRAYS:
-            self.field(node, "length")
+            self.visit_field(node, "length")
             return self.builtin(keys.SLICE, self.annotation(child("element")))
         if node_type == "map_type":
             return self.builtin(keys.MAP, self.annotation(child("key")), self.annotation(child("value")))
@@ -132,7 +132,7 @@ class TypeWalker(Walker):
     def declare_type_parameter(self, name: Node, owner: int) -> int:
         parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN, parent=owner)
         self.definitions[owner].type_parameters.append(parameter)
-        self.bind(self.text(name), self.reference(parameter), named=True)
+        self.bind(self.text(name), self.reference(parameter), is_definition=True)
         self.type_parameters_in_scope += (parameter,)
         return parameter
 
@@ -155,10 +155,12 @@ class TypeWalker(Walker):
             return self.builtin("any") if kind == "interface" else EXTERNAL
         # An anonymous interface with methods becomes a node of the graph, because calls are dispatched on it.
         if child_of_type(node, "method_elem"):
-            type_ = self.define(kind, node, node, signature=self.header(node), flags=keys.ANONYMOUS, called="interface")
+            type_ = self.define(
+                kind, node, node, signature=self.header(node), flags=keys.ANONYMOUS, name_text="interface"
+            )
         else:
             label = self.outlines[self.scope.owner].label
-            type_ = self.define(kind, node, node, flags=keys.ANONYMOUS | Flag.HIDDEN, called=kind, label=label)
+            type_ = self.define(kind, node, node, flags=keys.ANONYMOUS | Flag.HIDDEN, name_text=kind, label=label)
         self.definitions[type_].type_parameters = list(self.type_parameters_in_scope)
         self.push().owner = type_
         self.define_members(type_, node)
@@ -222,7 +224,7 @@ class TypeWalker(Walker):
             # To find the interfaces that a type may implement, the resolver looks up each of the type's method names.
             # The interface is published under its longest method name, which is likely the rarest, so that few types
             # have to be checked against the interface.
-            self.publish(keys.requires_key(max(definition.members, key=len)), self.reference(type_))
+            self.publish(keys.interfaces_by_method_key(max(definition.members, key=len)), self.reference(type_))
         else:
             for base in embedded:
-                self.publish(keys.embeds_key(base), self.reference(type_))
+                self.publish(keys.embedding_interfaces_key(base), self.reference(type_))

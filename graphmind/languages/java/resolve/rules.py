@@ -119,8 +119,10 @@ class Rules(NominalRules):
     def _single_static_import(self, namespace: Symbol, key: str) -> Value | None:
         unit = namespace.unit
         name = name_in_key(key)
-        self.consult(unit, keys.imported_key(name))
-        owners = [self.evaluate(unit, expr) for expr in namespace.definition.members.get(keys.imported_key(name), ())]
+        self.consult(unit, keys.static_import_key(name))
+        owners = [
+            self.evaluate(unit, expr) for expr in namespace.definition.members.get(keys.static_import_key(name), ())
+        ]
         if is_type_key(key):
             member = next(filter(None, (self._nested_type(owner, key) for owner in owners)), None)
         else:
@@ -371,7 +373,9 @@ class Rules(NominalRules):
         if second.result == VOID or first.result == VOID:
             return FITS if second.result == VOID else MISMATCH
         if self.is_primitive(first.result) != self.is_primitive(second.result):
-            as_lambda = argument if isinstance(argument, Lambda) else self.group_as_lambda(argument, first.inputs)
+            as_lambda = (
+                argument if isinstance(argument, Lambda) else self.method_group_as_lambda(argument, first.inputs)
+            )
             if as_lambda is None or is_unknown_type(as_lambda.result):
                 return UNSURE
             return FITS if self.is_primitive(first.result) == self.is_primitive(as_lambda.result) else MISMATCH

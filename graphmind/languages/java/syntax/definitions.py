@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from graphmind.languages.java.syntax.generated_members import GeneratedMemberWalker
 from graphmind.languages.nominal.syntax import keys
-from graphmind.languages.nominal.syntax.keys import CONSTRUCTOR, imported_key, method_key, type_key
+from graphmind.languages.nominal.syntax.keys import CONSTRUCTOR, method_key, static_import_key, type_key
 from graphmind.store.node_facts import NodeFlag
 from graphmind.syntax.facts import UNKNOWN, Expr, Flag, Op, Parameter
 from graphmind.syntax.visitor import child_of_type, children
@@ -57,7 +57,7 @@ class DefinitionWalker(GeneratedMemberWalker):
         if wildcard:
             self.definitions[package].wildcards.append(owner)
         elif static:
-            self.add_member(package, imported_key(imported_name), owner)
+            self.add_member(package, static_import_key(imported_name), owner)
             imported = self.use("imports", self.special("static_import", owner, text=imported_name), names[-1])
         else:
             imported = self.use("imports", self.member(owner, type_key(imported_name)), names[-1])
@@ -122,7 +122,7 @@ class DefinitionWalker(GeneratedMemberWalker):
             self.define_implicit_method(class_, name, "values()", self.array_of(enum_type))
             self.define_implicit_method(class_, name, "valueOf()", enum_type, [Parameter("name", self.string)])
         components = self._define_components(node, class_) if node.type == "record_declaration" else []
-        self.field(node, "body")
+        self.visit_field(node, "body")
         if node.type == "record_declaration":
             self.complete_record(name, class_, components)
         elif self._uses_lombok:
@@ -150,7 +150,7 @@ class DefinitionWalker(GeneratedMemberWalker):
 
     def define_anonymous_class(self, name: Node, extent: Node, base: Expr, body: Node) -> int:
         signature = self.header(extent, body)
-        class_ = self.define("class", name, extent, signature=signature, called=f"<anonymous {self.text(name)}>")
+        class_ = self.define("class", name, extent, signature=signature, name_text=f"<anonymous {self.text(name)}>")
         self._walk_subclass_body(class_, name, base, body)
         return class_
 
@@ -205,12 +205,14 @@ class DefinitionWalker(GeneratedMemberWalker):
         for declarator in node.children_by_field_name("declarator"):
             name = declarator.child_by_field_name("name") or declarator
             field = self._define("constant" if is_constant else "field", name, node, child_of_type(declarator, "="))
-            type_ = self.field(node, "type") if type_ is None else type_
+            type_ = self.visit_field(node, "type") if type_ is None else type_
             self.definitions[field].type = self.with_dimensions(type_, declarator)
             self.add_member(class_, self.text(name), self.reference(field))
             # In a local class, a field hides a variable with the same name in the enclosing method.
             if scope.outer is not None and self.find(self.text(name)):
-                scope.outer.variables[self.text(name)] = self.bind(self.text(name), self.reference(field), named=True)
+                scope.outer.variables[self.text(name)] = self.bind(
+                    self.text(name), self.reference(field), is_definition=True
+                )
             self.visit_with_target(declarator.child_by_field_name("value"), self.definitions[field].type)
             self.pop()
         return UNKNOWN
@@ -227,7 +229,7 @@ class DefinitionWalker(GeneratedMemberWalker):
                 name = parts[-1].child_by_field_name("name") or parts[-1]
                 parameters.append((name, declaration, Parameter(self.text(name), self.visit(parts[0]), rest=True)))
             elif identifier := declaration.child_by_field_name("name"):
-                type_ = self.with_dimensions(self.field(declaration, "type"), declaration)
+                type_ = self.with_dimensions(self.visit_field(declaration, "type"), declaration)
                 parameters.append((identifier, declaration, Parameter(self.text(identifier), type_)))
         return parameters
 
@@ -241,7 +243,7 @@ class DefinitionWalker(GeneratedMemberWalker):
         self.add_member(class_, CONSTRUCTOR if is_constructor else method_key(self.text(name)), self.reference(method))
         self._walk_type_parameters(node, method)
         definition.type = (
-            self.own_type(class_) if is_constructor else self.with_dimensions(self.field(node, "type"), node)
+            self.own_type(class_) if is_constructor else self.with_dimensions(self.visit_field(node, "type"), node)
         )
         definition.parameters = [parameter for _, _, parameter in self._walk_parameters(node)]
         if node.type == "compact_constructor_declaration":
@@ -250,7 +252,7 @@ class DefinitionWalker(GeneratedMemberWalker):
             is_default = child_of_type(child_of_type(node, "modifiers"), "default") is not None
             definition.flags |= 0 if is_default else keys.ABSTRACT
         self.visit(child_of_type(node, "throws"))
-        self.field(node, "value")
+        self.visit_field(node, "value")
         self.open_body(definition.parameters, definition.type)
         self.visit(body)
         self.pop()

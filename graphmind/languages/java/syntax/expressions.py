@@ -60,7 +60,7 @@ class ExpressionWalker(DeclarationWalker):
         return self.instance(self.use(kind, class_, name), arguments)
 
     def on_array_type(self, node: Node) -> Expr:
-        return self.with_dimensions(self.field(node, "element"), node)
+        return self.with_dimensions(self.visit_field(node, "element"), node)
 
     def with_dimensions(self, type_: Expr, node: Node) -> Expr:
         """Adds to a type the array dimensions that a node declares, as in `int[] a` or `int a[]`."""
@@ -149,7 +149,7 @@ class ExpressionWalker(DeclarationWalker):
 
     # Calls.
 
-    def untargeted_value(self, node: Node) -> Expr | None:
+    def provisional_value(self, node: Node) -> Expr | None:
         if node.type == "lambda_expression":
             return self.unwalked_lambda(self._lambda_parameters(node))
         return UNKNOWN if _contains_lambda(node, _MAX_NESTED_CALLS) else None
@@ -194,7 +194,7 @@ class ExpressionWalker(DeclarationWalker):
 
     def on_explicit_constructor_invocation(self, node: Node) -> Expr:
         keyword = node.child_by_field_name("constructor")
-        self.field(node, "object")
+        self.visit_field(node, "object")
         if keyword is not None and self.scope.receiver:
             class_ = self.scope.lookup_scope
             type_ = self.own_type(class_) if keyword.type == "this" else self.make(Op.SUPER, class_)
@@ -237,29 +237,29 @@ class ExpressionWalker(DeclarationWalker):
         return type_
 
     def on_assignment_expression(self, node: Node) -> Expr:
-        left = self.field(node, "left")
+        left = self.visit_field(node, "left")
         self.visit_with_target(node.child_by_field_name("right"), left)
         return left
 
     def on_binary_expression(self, node: Node) -> Expr:
         operator = self.text(node.child_by_field_name("operator"))
-        return self.operator_result(operator, self.field(node, "left"), self.field(node, "right"))
+        return self.operator_result(operator, self.visit_field(node, "left"), self.visit_field(node, "right"))
 
     def on_unary_expression(self, node: Node) -> Expr:
-        return self.operator_result(node.children[0].type, self.field(node, "operand"))
+        return self.operator_result(node.children[0].type, self.visit_field(node, "operand"))
 
     def on_ternary_expression(self, node: Node) -> Expr:
-        self.field(node, "condition")
+        self.visit_field(node, "condition")
         branches = (node.child_by_field_name(name) for name in ("consequence", "alternative"))
         return self.conditional_type([self.visit_with_target(branch, self.target_type(node)) for branch in branches])
 
     def on_array_access(self, node: Node) -> Expr:
-        array = self.field(node, "array")
-        self.field(node, "index")
+        array = self.visit_field(node, "array")
+        self.visit_field(node, "index")
         return self.make(Op.ELEMENT, array)
 
     def on_array_creation_expression(self, node: Node) -> Expr:
-        type_ = self.field(node, "type")
+        type_ = self.visit_field(node, "type")
         for brackets in node.children_by_field_name("dimensions"):
             self.visit(brackets)
             type_ = self.array_of(type_, 1 if brackets.type == "dimensions_expr" else self.text(brackets).count("["))

@@ -83,7 +83,7 @@ class GeneratedMemberWalker(StatementWalker):
         name = f"{self.definitions[class_].name}Builder"
         if type_key(name) in self.definitions[class_].members or self._declares(class_, "builder()", ()):
             return None
-        builder = self.define("class", position_node, position_node, flags=Flag.HIDDEN, parent=class_, called=name)
+        builder = self.define("class", position_node, position_node, flags=Flag.HIDDEN, parent=class_, name_text=name)
         self.add_member(class_, type_key(name), self.reference(builder))
         self.define_implicit_method(builder, position_node, "build()", self.own_type(class_))
         self.define_implicit_method(class_, position_node, "builder()", self.own_type(builder))

@@ -46,11 +46,11 @@ class StatementWalker(ExpressionWalker):
         return self.last_value(node)
 
     def on_enhanced_for_statement(self, node: Node) -> Expr:
-        type_, iterable = self.declared_type(node.child_by_field_name("type")), self.field(node, "value")
+        type_, iterable = self.declared_type(node.child_by_field_name("type")), self.visit_field(node, "value")
         self.push()
         name = self.text(node.child_by_field_name("name"))
         self.declare_local(name, self.with_dimensions(type_, node) if type_ else self.make(Op.ELEMENT, iterable))
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.pop()
         return UNKNOWN
 
@@ -70,16 +70,16 @@ class StatementWalker(ExpressionWalker):
         if not negated:
             self.push()
         self.visit(condition)
-        self.field(node, "consequence")
+        self.visit_field(node, "consequence")
         if not negated:
             self.pop()
-        self.field(node, "alternative")
+        self.visit_field(node, "alternative")
         return UNKNOWN
 
     # Patterns.
 
     def on_instanceof_expression(self, node: Node) -> Expr:
-        subject, type_ = self.field(node, "left"), self.field(node, "right")
+        subject, type_ = self.visit_field(node, "left"), self.visit_field(node, "right")
         if name := node.child_by_field_name("name"):
             self.declare_local(self.text(name), type_)
         self.visit_with_target(node.child_by_field_name("pattern"), subject)
@@ -102,7 +102,7 @@ class StatementWalker(ExpressionWalker):
     on_pattern = ExpressionWalker.on_parenthesized_expression
 
     def on_switch_expression(self, node: Node) -> Expr:
-        selector, frame = self.field(node, "condition"), self.scope.frame
+        selector, frame = self.visit_field(node, "condition"), self.scope.frame
         outer_yields, frame.yields = frame.yields, []
         self.push()
         for arm in children(node.child_by_field_name("body")):

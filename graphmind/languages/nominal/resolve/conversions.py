@@ -55,7 +55,7 @@ class ConversionRules(ImportRules):
     # This is the fit of a pair of type arguments whose compatibility is not known.
     unknown_type_argument_fit: ClassVar[int]
 
-    def without_this_type(self, value: Value) -> Value:
+    def replace_this_type(self, value: Value) -> Value:
         """Replaces the type of `this` with an instance of its class, and leaves other values unchanged."""
         if isinstance(value, TypeParameter) and value.symbol.definition.kind in CLASS_KINDS:
             return self.own_instance(value.symbol)
@@ -85,7 +85,7 @@ class ConversionRules(ImportRules):
 
     def argument_fit(self, expected: Value, actual: Value, depth: int = MAX_CONVERSION_DEPTH) -> int:
         """Returns how well a value of the actual type converts implicitly to the expected type."""
-        expected, actual = self.without_this_type(expected), self.without_this_type(actual)
+        expected, actual = self.replace_this_type(expected), self.replace_this_type(actual)
         if not depth:
             return UNSURE
         if isinstance(actual, Union) or isinstance(expected, Union):
@@ -254,7 +254,7 @@ class ConversionRules(ImportRules):
 
     def common_type(self, values: Sequence[Value]) -> Value:
         """Returns the narrowest type that all the values convert to, which Java calls the least upper bound."""
-        types = list(dict.fromkeys([self.without_this_type(value) for value in values if value is not NULL]))
+        types = list(dict.fromkeys([self.replace_this_type(value) for value in values if value is not NULL]))
         if len(types) <= 1:
             return types[0] if types else NULL
         if any(map(is_unknown_type, types)):

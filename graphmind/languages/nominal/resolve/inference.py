@@ -183,7 +183,7 @@ class InferenceRules(ConversionRules):
         """Collects bounds for the type parameters in `expected` by matching it against `actual`."""
         if actual in (NULL, NEVER, UNKNOWN, VOID, WILDCARD):
             return
-        actual = unwrap(actual, keys.LOWER_BOUND) or self.without_this_type(actual)
+        actual = unwrap(actual, keys.LOWER_BOUND) or self.replace_this_type(actual)
         if lower_bound := unwrap(expected, keys.LOWER_BOUND):
             self._add_bounds(lower_bound, actual, bounds, upper=True)
         elif isinstance(expected, TypeParameter):
@@ -225,7 +225,7 @@ class InferenceRules(ConversionRules):
         declared, known = self.signature_of(expected), self.signature_of(partly_inferred)
         if declared is None or known is None:
             return
-        signature = actual if isinstance(actual, Lambda) else self.group_as_lambda(actual, known.inputs)
+        signature = actual if isinstance(actual, Lambda) else self.method_group_as_lambda(actual, known.inputs)
         if signature is not None:
             # A lambda's parameters have exactly the expected types. A referenced method may have wider parameter types.
             has_lower_bound = any(unwrap(argument, keys.LOWER_BOUND) for argument in inner_values(expected))
@@ -237,7 +237,7 @@ class InferenceRules(ConversionRules):
                 )
             self._add_bounds(declared.result, signature.result, bounds)
 
-    def group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
+    def method_group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
         """Returns the lambda that is equivalent to a method reference, given the types of the lambda's parameters."""
         raise NotImplementedError
 

@@ -140,7 +140,7 @@ class OverloadRules(ShortlistRules):
         candidates = self._all_candidates(function, arguments, scope)
         if len(candidates) <= 1:
             return candidates
-        argument_types = [self.without_this_type(arguments.value(position)) for position in range(arguments.count)]
+        argument_types = [self.replace_this_type(arguments.value(position)) for position in range(arguments.count)]
         rivals = _Rivals(candidates)
 
         def is_beaten(candidate: Candidate) -> bool:
@@ -221,7 +221,7 @@ class OverloadRules(ShortlistRules):
         return self.fit_result(signature, actual)
 
     def _fit_method_group(self, expected: Signature, method: Function) -> int:
-        as_lambda = self.group_as_lambda(method, expected.inputs)
+        as_lambda = self.method_group_as_lambda(method, expected.inputs)
         if as_lambda is None:
             is_uncertain = any(symbol.unit.external or symbol.definition.type_parameters for symbol in method.symbols)
             return UNSURE if is_uncertain else MISMATCH
@@ -272,7 +272,7 @@ class OverloadRules(ShortlistRules):
         symbols = self.filter_methods(method.symbols, static=False)
         return replace(method, symbols=symbols, receiver=owner) if symbols else None
 
-    def group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
+    def method_group_as_lambda(self, group: MethodGroup | Function, inputs: tuple[Value, ...]) -> Lambda | None:
         target = group.target if isinstance(group, MethodGroup) else group
         resolved = self.resolve_method_reference(target, inputs)
         if isinstance(target, Type) and (resolved is None or not isinstance(target.of, Instance)):

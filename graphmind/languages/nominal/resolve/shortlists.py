@@ -97,7 +97,7 @@ class ShortlistRules(InferenceRules):
 
     def standard_argument_shape(self, actual: Value, depth: int, *, exact: bool) -> Shape:
         """Returns the shape of the parameters that accept a value without a user-defined conversion."""
-        actual = self.without_this_type(actual)
+        actual = self.replace_this_type(actual)
         if not depth or is_unknown_type(actual):
             return ANY_SHAPE
         if isinstance(actual, TypeParameter):

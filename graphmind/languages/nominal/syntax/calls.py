@@ -36,7 +36,7 @@ class CallWalker(Walker):
         """Maps the node id of each expression that is being visited to its target type."""
         return {}
 
-    def untargeted_value(self, node: Node) -> Expr | None:
+    def provisional_value(self, node: Node) -> Expr | None:
         """Returns a provisional value for an argument, such as a lambda, that cannot be walked without a target type.
 
         Returns None if the argument can be walked at once.
@@ -86,7 +86,7 @@ class CallWalker(Walker):
         """Looks up a simple name by its key, and records the use unless it only reads a plain local variable."""
         local = self.find(key)
         value = self.read(*local) if local else self.make(Op.NAME, self.scope.lookup_scope, key)
-        return self.use(kind, value, name) if local is None or local[0].named else value
+        return self.use(kind, value, name) if local is None or local[0].is_definition else value
 
     def walk_block(self, node: Node) -> Expr:
         """Handles a block, or any statement whose variables go out of scope when it ends."""
@@ -147,7 +147,7 @@ class CallWalker(Walker):
         deferred: list[int] = []
         method_groups: list[tuple[int, Use]] = []
         for position, node in enumerate(nodes):
-            value, use_count = self.untargeted_value(node), len(self.uses)
+            value, use_count = self.provisional_value(node), len(self.uses)
             if value is not None:
                 deferred.append(position)
             else:
@@ -193,8 +193,8 @@ class CallWalker(Walker):
     ) -> Expr:
         """Records a constructor call, and returns the new instance with the type arguments that the call implies."""
         constructor, arguments = self.choose_overload("constructor", type_, nodes, keywords=keywords, target=target)
-        self.use("calls", self.special("class", type_), name_node, called=name)
-        self.use("constructs", constructor, name_node, called=name)
+        self.use("calls", self.special("class", type_), name_node, name_text=name)
+        self.use("constructs", constructor, name_node, name_text=name)
         return self.make(Op.CALL, constructor, arguments)
 
     # Lambdas.

@@ -42,7 +42,7 @@ class DeclarationWalker(CallWalker):
         The types in the namespace are not added as members of this scope. They are published under qualified keys
         instead.
         """
-        namespace = self.define("namespace", node, node, flags=Flag.HIDDEN, called=name or ".", label="")
+        namespace = self.define("namespace", node, node, flags=Flag.HIDDEN, name_text=name or ".", label="")
         self.definitions[namespace].name = name
         return namespace
 
@@ -65,7 +65,7 @@ class DeclarationWalker(CallWalker):
         for name in names:
             parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN, parent=owner)
             self.definitions[parameter].type = self.builtin("Object")
-            self.bind(type_key(self.text(name)), self.reference(parameter), named=True)
+            self.bind(type_key(self.text(name)), self.reference(parameter), is_definition=True)
             declared.append(parameter)
         self.definitions[owner].type_parameters = declared
         return declared
@@ -82,7 +82,7 @@ class DeclarationWalker(CallWalker):
         """Defines a hidden method or constructor that the compiler generates, located at `position_node`."""
         kind = "method" if key.endswith("()") else "constructor"
         method = self.define(
-            kind, position_node, position_node, flags=Flag.HIDDEN, parent=container, called=key.removesuffix("()")
+            kind, position_node, position_node, flags=Flag.HIDDEN, parent=container, name_text=key.removesuffix("()")
         )
         self.definitions[method].type = result
         self.definitions[method].parameters = list(parameters)

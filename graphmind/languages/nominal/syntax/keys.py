@@ -65,12 +65,12 @@ def qualified(namespace: str, key: str) -> str:
     return f"{namespace}.{key}" if namespace else key
 
 
-def imported_key(name: str) -> str:
+def static_import_key(name: str) -> str:
     """Returns the key under which a file lists the classes that it statically imports this name from."""
     return f"import {name}"
 
 
-def explicit_key(key: str) -> str:
+def explicit_implementation_key(key: str) -> str:
     """Returns the key of an explicit interface implementation, which cannot be found by its plain name."""
     return f"explicit {key}"
 

@@ -32,7 +32,7 @@ _MAGIC_METHOD = re.compile(r"\s*(static\s+(?=\S+\s+\S*\w\s*\())?(.*?)\s+(\w+)\s*
 
 
 class DefinitionWalker(FunctionWalker):
-    imports_run = True
+    imports_execute_code = True
 
     @cached_property
     def _namespaces(self) -> dict[int, str]:
@@ -46,7 +46,7 @@ class DefinitionWalker(FunctionWalker):
         return facts, uses, outlines
 
     def _define_declaration(
-        self, kind: str, name: Node, node: Node, *, called: str | None = None, parent: int | None = None
+        self, kind: str, name: Node, node: Node, *, name_text: str | None = None, parent: int | None = None
     ) -> int:
         """Adds the definition for a declaration, with its signature, doc comment and visibility."""
         parts = [part for part in node.children if part.type not in ("attribute_list", "comment")]
@@ -59,7 +59,7 @@ class DefinitionWalker(FunctionWalker):
         flags = _DEFINITION_VISIBILITY.get(visibility, PUBLIC) | (ABSTRACT if kind == "method" and body is None else 0)
         doc = self.comment_above(node)
         definition = self.define(
-            kind, name, node, signature=signature, doc=doc, flags=flags, called=called, parent=parent
+            kind, name, node, signature=signature, doc=doc, flags=flags, name_text=name_text, parent=parent
         )
         self._namespaces[self.definitions[definition].id] = self.namespace
         outline = self.outlines[definition]
@@ -90,7 +90,7 @@ class DefinitionWalker(FunctionWalker):
         return UNKNOWN
 
     def on_const_declaration(self, node: Node) -> Expr:
-        declared = self.field(node, "type")
+        declared = self.visit_field(node, "type")
         for element in children(node):
             if element.type == "const_element":
                 name = element.children[0]
@@ -125,7 +125,7 @@ class DefinitionWalker(FunctionWalker):
 
     def walk_anonymous_class(self, node: Node) -> Expr:
         keyword = child_of_type(node, "class") or node
-        class_ = self._define_declaration("class", keyword, node, called="class@anonymous")
+        class_ = self._define_declaration("class", keyword, node, name_text="class@anonymous")
         callee = self.use("calls", self.reference(class_), keyword)
         arguments = self.walk_arguments(callee, child_of_type(node, "arguments"))
         self._walk_class_body(node, class_)
@@ -136,7 +136,7 @@ class DefinitionWalker(FunctionWalker):
         self.class_, self.parent_class = class_, UNKNOWN
         members, doc_tags = children(node.child_by_field_name("body")), parse_tags(self.text(comment))
         with self.with_templates(class_, node, doc_tags), self.in_new_scope(class_):
-            self.field(node, "attributes")
+            self.visit_field(node, "attributes")
             self._walk_bases(node, class_, members, doc_tags)
             # Method bodies assign to properties, so the properties are declared first. The constructor is walked before
             # the other methods, since it may promote parameters to properties.
@@ -198,10 +198,10 @@ class DefinitionWalker(FunctionWalker):
             case = self._define_declaration("constant", name, node)
             self.definitions[case].type = self.instance(self.reference(self.class_))
             self.add_member(self.class_, self.text(name), self.reference(case))
-        return self.field(node, "value")
+        return self.visit_field(node, "value")
 
     def on_property_declaration(self, node: Node) -> Expr:
-        declared = self.refine_type(self.field(node, "type"), self.documented_type(node))
+        declared = self.refine_type(self.visit_field(node, "type"), self.documented_type(node))
         for part in children(node):
             if part.type == "property_element":
                 field = self._define_property(node, part.children[0], declared)
@@ -233,7 +233,7 @@ class DefinitionWalker(FunctionWalker):
             return
         signature = f"@{tag.name} {' '.join(tag.text.split())[:MAX_NAME]}"
         member = self.define(
-            "method" if tag.name == "method" else "field", comment, comment, signature=signature, called=name
+            "method" if tag.name == "method" else "field", comment, comment, signature=signature, name_text=name
         )
         self.definitions[member].type, self.definitions[member].flags = value, ABSTRACT
         self._namespaces[self.definitions[member].id] = self.namespace

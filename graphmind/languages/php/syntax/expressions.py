@@ -77,7 +77,7 @@ class ExpressionWalker(NameWalker):
         """Records the use of `$object->name` or `Class::$name`, and returns the property."""
         name = node.child_by_field_name("name")
         is_static = node.type == "scoped_property_access_expression"
-        owner = self.class_of(node.children[0]) if is_static else self.field(node, "object")
+        owner = self.class_of(node.children[0]) if is_static else self.visit_field(node, "object")
         if name is None or name.has_error or name.type != ("variable_name" if is_static else "name"):
             self.visit(name)
             return UNKNOWN
@@ -148,7 +148,7 @@ class ExpressionWalker(NameWalker):
         raise NotImplementedError
 
     def on_member_call_expression(self, node: Node) -> Expr:
-        return self._record_method_call(self.field(node, "object"), node)
+        return self._record_method_call(self.visit_field(node, "object"), node)
 
     on_nullsafe_member_call_expression = on_member_call_expression
 
@@ -243,7 +243,7 @@ class ExpressionWalker(NameWalker):
         return self.make(Op.ELEMENT, self.last_value(node))
 
     def on_cast_expression(self, node: Node) -> Expr:
-        value, type_ = self.field(node, "value"), self.text(node.child_by_field_name("type")).lower()
+        value, type_ = self.visit_field(node, "value"), self.text(node.child_by_field_name("type")).lower()
         if type_ == "array":
             return self.special("array_cast", value)
         return UNKNOWN if type_ == "object" else self.scalar

@@ -58,7 +58,7 @@ class FunctionWalker(StatementWalker):
                     self.templates[name] = reader.read() if tag.name == "type" else UNKNOWN
                 elif self.templates.get(name) == outer.get(name):
                     parameter = self.define(
-                        TYPE_PARAMETER, node, node, flags=Flag.HIDDEN, parent=owner, called=name or "T"
+                        TYPE_PARAMETER, node, node, flags=Flag.HIDDEN, parent=owner, name_text=name or "T"
                     )
                     self.definitions[parameter].type = reader.read() if reader.take() in ("of", "as") else UNKNOWN
                     self.definitions[owner].type_parameters.append(parameter)
@@ -82,15 +82,15 @@ class FunctionWalker(StatementWalker):
         """Walks a function or a method, and records its parameters and its result."""
         definition, doc_tags = self.definitions[function], self.doc_tags(node)
         with self.with_templates(function, node, doc_tags), self.in_new_scope(function) as frame:
-            self.field(node, "attributes")
+            self.visit_field(node, "attributes")
             definition.parameters = self._bind_parameters(node, doc_tags)
             if self.class_ is not None and self.definitions[self.class_].bases and definition.name != "__construct":
                 self._inherit_parameter_types(function)
             documented = [self.type_reader(tag.text).read() for tag in doc_tags if tag.name == "return"]
             definition.type = self.refine_type(
-                self.field(node, "return_type"), documented[-1] if documented else UNKNOWN
+                self.visit_field(node, "return_type"), documented[-1] if documented else UNKNOWN
             )
-            self.field(node, "body")
+            self.visit_field(node, "body")
             definition.value = self._inferred_result(frame)
         if self.op(definition.value) == Op.SELF:
             definition.type = definition.value  # Returning `$this` is more precise than the declared type.
@@ -123,11 +123,11 @@ class FunctionWalker(StatementWalker):
             if name is None:
                 continue
             name = name.children[-1] if name.type == "by_ref" else name
-            self.field(parameter_node, "attributes")
-            self.field(parameter_node, "default_value")
+            self.visit_field(parameter_node, "attributes")
+            self.visit_field(parameter_node, "default_value")
             text, rest = self.text(name), parameter_node.type == "variadic_parameter"
             inferred = self.make(Op.INPUT, expected, position) if expected else documented.get(text, UNKNOWN)
-            declared = self.field(parameter_node, "type")
+            declared = self.visit_field(parameter_node, "type")
             if parameter_node.type == "property_promotion_parameter":
                 inferred = self.documented_type(parameter_node) or inferred
                 self.promote_parameter(parameter_node, name, self.refine_type(declared, inferred))
@@ -160,7 +160,7 @@ class FunctionWalker(StatementWalker):
                 else:
                     self.bind(name, captured_value)
             inputs = tuple([parameter.type for parameter in self._bind_parameters(node, [], expected)])
-            declared, value = self.field(node, "return_type"), self.field(node, "body")
+            declared, value = self.visit_field(node, "return_type"), self.visit_field(node, "body")
             result = declared or (value if is_arrow and not frame.yields else self._inferred_result(frame))
         # The closure may never run. So a variable that is captured by reference may afterwards hold either its old
         # value or the value that the closure assigns.
@@ -174,4 +174,4 @@ class FunctionWalker(StatementWalker):
     def on_property_hook(self, node: Node) -> Expr:
         with self.in_new_scope(self.scope.owner):
             self._bind_parameters(node, [])
-            return self.field(node, "body")
+            return self.visit_field(node, "body")

@@ -50,7 +50,7 @@ class NameWalker(Walker):
     def on_namespace_definition(self, node: Node) -> Expr:
         name = self.text(node.child_by_field_name("name"))
         self.namespace, self.aliases = f"{name}\\" if name else "", {}
-        return self.field(node, "body")
+        return self.visit_field(node, "body")
 
     def on_namespace_use_declaration(self, node: Node) -> Expr:
         group = node.child_by_field_name("body")

@@ -58,7 +58,7 @@ class StatementWalker(ExpressionWalker):
     # Assignments.
 
     def on_assignment_expression(self, node: Node) -> Expr:
-        value = self.field(node, "right")
+        value = self.visit_field(node, "right")
         self.assign_to(node.children[0], value)
         return value
 
@@ -100,7 +100,7 @@ class StatementWalker(ExpressionWalker):
         variable = self.scope.variables.get(name) or self.declare(name)
         self.assign(variable, value)
         # In PHP, only a `global` statement sets a variable's `named` flag. A top-level variable is global too.
-        if variable.named or self.scope.container == 0:
+        if variable.is_definition or self.scope.container == 0:
             self.publish(f"global {name}", value)
 
     def assign_element(self, container: Node, value: Expr) -> None:
@@ -133,7 +133,7 @@ class StatementWalker(ExpressionWalker):
                 # The class has not declared this property, but an ancestor may have. So the new property is hidden,
                 # and only collects the assigned values.
                 self.add_field(
-                    self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, called=key[1:])
+                    self.define("field", target, target, flags=Flag.HIDDEN, parent=self.class_, name_text=key[1:])
                 )
             self.add_value(self.fields[self.class_, key], value)
         elif self.op(member) == Op.MEMBER and value not in (NULL, self.scalar):
@@ -161,12 +161,12 @@ class StatementWalker(ExpressionWalker):
             self.bind(
                 name,
                 documented_type if last_row >= node.start_point[0] else self.special("global", text=name),
-                named=True,
+                is_definition=True,
             )
         return UNKNOWN
 
     def on_static_variable_declaration(self, node: Node) -> Expr:
-        self.assign_to(node.children[0], self.field(node, "value") if node.child_count > 1 else NULL)
+        self.assign_to(node.children[0], self.visit_field(node, "value") if node.child_count > 1 else NULL)
         return UNKNOWN
 
     # Included files.
@@ -232,12 +232,12 @@ class StatementWalker(ExpressionWalker):
         return self.walk_loop(None, partial(self._walk_statements, node.named_children))
 
     def on_for_statement(self, node: Node) -> Expr:
-        self.field(node, "initialize")
+        self.visit_field(node, "initialize")
         steps = [*node.children_by_field_name("body"), *node.children_by_field_name("update")]
         return self.walk_loop(node.child_by_field_name("condition"), partial(self._walk_statements, steps))
 
     def on_switch_statement(self, node: Node) -> Expr:
-        self.field(node, "condition")
+        self.visit_field(node, "condition")
         arms: list[tuple[Node | None, Body]] = []
         falls_through = False
         for case in children(node.child_by_field_name("body")):
@@ -253,7 +253,7 @@ class StatementWalker(ExpressionWalker):
         return self.walk_loop(None, partial(self.walk_branches, arms))
 
     def on_match_expression(self, node: Node) -> Expr:
-        self.field(node, "condition")
+        self.visit_field(node, "condition")
         arms = []
         for arm in children(node.child_by_field_name("body")):
             conditions = arm.child_by_field_name("conditional_expressions")
@@ -268,10 +268,10 @@ class StatementWalker(ExpressionWalker):
         return self.visit(child_of_type(node, "finally_clause"))
 
     def on_catch_clause(self, node: Node) -> Expr:
-        caught = self.field(node, "type")
+        caught = self.visit_field(node, "type")
         if name := node.child_by_field_name("name"):
             self.assign_to(name, caught)
-        return self.field(node, "body")
+        return self.visit_field(node, "body")
 
     def on_return_statement(self, node: Node) -> Expr:
         return self.record_return(self.last_value(node) if node.named_child_count else NULL)

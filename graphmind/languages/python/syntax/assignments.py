@@ -71,7 +71,7 @@ class AssignmentWalker(AnnotationWalker):
         """
         scope = self.binding_scope()
         variable = self.find_or_declare(name, scope)
-        variable.named = True
+        variable.is_definition = True
         variable.assigned.append(value)
         self.set_current(variable, value)
         if scope.container is None:
@@ -185,7 +185,7 @@ class AssignmentWalker(AnnotationWalker):
             self.use("references", self.make(Op.NAME, 0, name), target)
         elif scope.container is None:
             variable = self.find_or_declare(name, scope)
-            variable.declared, variable.named = declared or variable.declared, False
+            variable.declared, variable.is_definition = declared or variable.declared, False
             self.assign(variable, value)
         elif not self._is_manual_decoration(scope.variables.get(name), value):
             if scope.container in self.enums and not name.startswith("_"):
@@ -294,7 +294,7 @@ class AssignmentWalker(AnnotationWalker):
             parameter = self.define(TYPE_PARAMETER, name, parameter_node, flags=Flag.HIDDEN, parent=owner)
             self.definitions[parameter].type = self.read_annotation(bound)
             self.definitions[owner].type_parameters.append(parameter)
-            self.bind(self.text(name), self.reference(parameter), named=True)
+            self.bind(self.text(name), self.reference(parameter), is_definition=True)
 
     def on_global_statement(self, node: Node) -> Expr:
         if self.scope.container is None:

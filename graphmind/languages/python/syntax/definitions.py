@@ -28,7 +28,7 @@ _MAX_LISTED_OVERLOADS = 16
 
 class DefinitionWalker(StatementWalker):
     folder_modules = ("__init__",)
-    imports_run = True
+    imports_execute_code = True
 
     @cached_property
     def _overloads(self) -> dict[tuple[int, str], list[int]]:
@@ -62,7 +62,7 @@ class DefinitionWalker(StatementWalker):
             if definition.parent == 0 and definition.name in names:
                 outline.flags = outline.flags & ~NodeFlag.PRIVATE | NodeFlag.EXPORTED
 
-    def describe(self, definition: int, name: Node, extent: Node) -> None:
+    def complete_outline(self, definition: int, name: Node, extent: Node) -> None:
         outline = self.outlines[definition]
         is_underscored = outline.name.startswith("_") and not outline.name.endswith("__")
         if is_underscored or self.definitions[self.definitions[definition].parent].kind in _FUNCTION_KINDS:
@@ -280,7 +280,7 @@ class DefinitionWalker(StatementWalker):
         self.push(frame)
         for name, declared, value in parameters:
             self.bind(name, declared or value).declared = declared
-        self.field(node, "body")
+        self.visit_field(node, "body")
 
         definition = self.definitions[function]
         definition.value = self.union(frame.returns) if frame.returns else UNKNOWN

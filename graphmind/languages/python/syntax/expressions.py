@@ -76,11 +76,11 @@ class ExpressionWalker(Walker):
     def on_identifier(self, node: Node) -> Expr:
         name, scope = self.source[node.start_byte : node.end_byte].decode(), self.scope
         variable = scope.variables.get(name)
-        if variable is not None and not variable.named and variable.current != NULL:
+        if variable is not None and not variable.is_definition and variable.current != NULL:
             return variable.current
         local = self.find(name)
         value = self.read(*local) if local else self.make(Op.NAME, scope.lookup_scope, name)
-        if local is None or local[0].named:
+        if local is None or local[0].is_definition:
             line, col = self.position(node)
             self.uses.append(Use("references", value, name, line, col, scope.owner))
         return value
@@ -97,7 +97,7 @@ class ExpressionWalker(Walker):
         name, (row, column) = characters[dot + 1 : end], node.end_point
         if name.isidentifier() and (self._ascii or characters[end - column : end].isascii()):
             variable = self.scope.variables.get(characters[start:dot]) if dot - start < _MAX_LOCAL_NAME else None
-            if variable is not None and not variable.named and variable.current != NULL:
+            if variable is not None and not variable.is_definition and variable.current != NULL:
                 owner = variable.current
             else:
                 owner = self.visit(node.child(0))
@@ -186,12 +186,12 @@ class ExpressionWalker(Walker):
         expected, self._expected_lambda_type = self._expected_lambda_type, UNKNOWN
         parameters = []
         for parameter in children(node.child_by_field_name("parameters")):
-            self.field(parameter, "value")
+            self.visit_field(parameter, "value")
             parameters.append(parameter if parameter.type == "identifier" else child_of_type(parameter, "identifier"))
         self.push()
         for position, name in enumerate(parameters):
             self.bind(self.text(name), self.make(Op.INPUT, expected, position) if expected else UNKNOWN)
-        result = self.field(node, "body")
+        result = self.visit_field(node, "body")
         self.pop()
         return self.make(Op.SIGNATURE, (UNKNOWN,) * len(parameters), result)
 
@@ -253,7 +253,7 @@ class ExpressionWalker(Walker):
         return self.short_circuit(node, left, right, conjunction=child_of_type(node, "and") is not None)
 
     def on_binary_operator(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
+        left, right = self.visit_field(node, "left"), self.visit_field(node, "right")
         method = _OPERATORS.get(self.text(node.child_by_field_name("operator")), "")
         return self.special("binary_operator", left, right, text=method) if left else UNKNOWN
 
@@ -264,7 +264,7 @@ class ExpressionWalker(Walker):
         return self.walk_branches([(parts[1], parts[0]), (None, parts[2])], exhaustive=True)
 
     def on_named_expression(self, node: Node) -> Expr:
-        value = self.field(node, "value")
+        value = self.visit_field(node, "value")
         self.assign_to(node.children[0], value)
         return value
 
@@ -279,7 +279,7 @@ class ExpressionWalker(Walker):
         return UNKNOWN
 
     def on_keyword_argument(self, node: Node) -> Expr:
-        return self.field(node, "value")
+        return self.visit_field(node, "value")
 
     def on_list_splat(self, node: Node) -> Expr:
         return self.make(Op.ELEMENT, self.last_value(node))
@@ -311,7 +311,7 @@ class ExpressionWalker(Walker):
         mark = self.begin_branch()
         for clause in clauses:
             if clause.type == "for_in_clause" and (target := clause.child_by_field_name("left")):
-                self.assign_to(target, self.make(Op.ELEMENT, self.field(clause, "right")), shadows=True)
+                self.assign_to(target, self.make(Op.ELEMENT, self.visit_field(clause, "right")), shadows=True)
             else:
                 self.visit(clause)
                 self.assume(next(iter(children(clause)), None), holds=True)

@@ -99,7 +99,7 @@ class StatementWalker(AssignmentWalker):
             text, alias_text = self.text(name), self.text(alias)
             value = self.special("from_import", module, text=text)
             self.add_import(node, path, module, text, alias_text or None, value, timing=timing)
-            self.rebind(alias_text if alias else text, self.use("imports", value, name, called=text))
+            self.rebind(alias_text if alias else text, self.use("imports", value, name, name_text=text))
         return UNKNOWN
 
     on_future_import_statement = AssignmentWalker.skip
@@ -149,13 +149,13 @@ class StatementWalker(AssignmentWalker):
         for container, name, value in self.other_platform_members[start:]:
             if container == 0:
                 variable = self.find_or_declare(name, branch_scope)
-                variable.named = True
+                variable.is_definition = True
                 variable.assigned.append(value)
         self.end_branch(mark)
         self.scope, self.unreachable, self.other_platform_container = outer, was_unreachable, previous_container
 
     def on_for_statement(self, node: Node) -> Expr:
-        element = self.make(Op.ELEMENT, self.field(node, "right"))
+        element = self.make(Op.ELEMENT, self.visit_field(node, "right"))
         if target := node.child_by_field_name("left"):
             self.assign_to(target, element)
         return self.on_while_statement(node)

@@ -71,7 +71,7 @@ class AssignmentWalker(ExpressionWalker):
             self.assign_constant(target, extent, None, value)
         elif kind == "call" and name is not None:
             setter = f"{self.text(name)}="
-            self.use("calls", self.send(self.field(target, "receiver"), setter), name, called=setter)
+            self.use("calls", self.send(self.visit_field(target, "receiver"), setter), name, name_text=setter)
         elif kind == "element_reference":
             self.call_operator(self.visit_all(children(target))[0], "[]=", child_of_type(target, "[") or target)
             self.add_to_container(target.children[0], value)
@@ -123,7 +123,7 @@ class AssignmentWalker(ExpressionWalker):
         if field is None:
             signature = self.first_line(extent)
             field = self.define(
-                "field", name_node, extent, signature=signature, parent=target_class, called=name, flags=flags
+                "field", name_node, extent, signature=signature, parent=target_class, name_text=name, flags=flags
             )
             self.fields[target_class, key], self.definitions[field].value = field, NULL
             self.add_member(target_class, key, self.reference(field))

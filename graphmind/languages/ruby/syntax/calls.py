@@ -88,7 +88,7 @@ class CallWalker(ControlFlowWalker):
         if (value := self.walk_macro(name, node, None, [])) is not None:
             return value
         self.unreachable |= name == "raise"
-        return self.call(self.use("calls", self.self_send(name), node, called=name))
+        return self.call(self.use("calls", self.self_send(name), node, name_text=name))
 
     def on_call(self, node: Node) -> Expr:
         receiver, name_node = node.child_by_field_name("receiver"), node.child_by_field_name("method")
@@ -103,7 +103,7 @@ class CallWalker(ControlFlowWalker):
         else:
             callee = self.self_send(name) if receiver is None else self.send(owner, name)
             if name_node is not None:
-                self.use("calls", callee, name_node, called=name)
+                self.use("calls", callee, name_node, name_text=name)
         if (
             argument_nodes
             and (name in _SEND_METHODS or name in _REFLECTION_METHODS)
@@ -111,7 +111,7 @@ class CallWalker(ControlFlowWalker):
         ):
             named_method = self.send(self.instance(owner) if name == "instance_method" else owner, literal.text)
             self.use(
-                "calls" if name in _SEND_METHODS else "references", named_method, literal.node, called=literal.text
+                "calls" if name in _SEND_METHODS else "references", named_method, literal.node, name_text=literal.text
             )
             if name in _SEND_METHODS:
                 callee, name, argument_nodes = named_method, literal.text, argument_nodes[1:]
@@ -184,9 +184,11 @@ class CallWalker(ControlFlowWalker):
         inner = next(iter(children(node)), None)
         if literal := self.literal_name(inner):
             callee = self.send(self._block_parameter(enclosing_call, 0, 1), literal.text)
-            return self.make(Op.SIGNATURE, (), self.call(self.use("calls", callee, literal.node, called=literal.text)))
+            return self.make(
+                Op.SIGNATURE, (), self.call(self.use("calls", callee, literal.node, name_text=literal.text))
+            )
         local = self.find(self.text(inner))
-        if inner is None or (local and local[0].named):
+        if inner is None or (local and local[0].is_definition):
             self.record_block_self(receiver)
             self._record_yield([self._block_parameter(enclosing_call, 0, 1)])
         return self.visit(inner)
@@ -230,7 +232,7 @@ class CallWalker(ControlFlowWalker):
                 self.assign_to(parameter, value, shadows=True)
             else:
                 enclosing_call = None  # After a splat or an optional parameter, positions are no longer known.
-                self.field(parameter, "value")
+                self.visit_field(parameter, "value")
                 self.bind(self.text(parameter.child_by_field_name("name")), UNKNOWN)
 
     def on_lambda(self, node: Node) -> Expr:

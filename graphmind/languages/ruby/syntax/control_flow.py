@@ -130,14 +130,14 @@ class ControlFlowWalker(AssignmentWalker):
                 self.assume(tests[0], holds=True)
         if subject is not None and matched != value and (local := self.find(self.text(subject))):
             self.set_current(local[0], matched)
-        self.field(clause, "guard")
+        self.visit_field(clause, "guard")
         return self.visit(body) if (body := clause.child_by_field_name("body")) else NULL
 
     def _narrow(self, value: Expr, class_: Expr) -> Expr:
         return self.make(Op.NARROW, value, self.instance(class_))
 
     def on_match_pattern(self, node: Node) -> Expr:
-        value = self.field(node, "value")
+        value = self.visit_field(node, "value")
         if pattern := node.child_by_field_name("pattern"):
             self._walk_pattern(pattern, value)
         return self.boolean

@@ -55,7 +55,7 @@ _CONSTANT_PATH = re.compile(r"(?:::)?[^\W\d]\w*(?:::\w+)*")
 
 
 class DefinitionWalker(CallWalker):
-    imports_run = True
+    imports_execute_code = True
 
     # This holds the text and the first row of a Sorbet `sig`, until the method that follows the `sig` is walked.
     sig: tuple[str, int] | None = None
@@ -193,7 +193,7 @@ class DefinitionWalker(CallWalker):
         with self.in_body(
             DefinitionContext(class_, field_prefix=keys.SINGLETON), self.reference(class_), class_, class_
         ):
-            self.field(node, "body")
+            self.visit_field(node, "body")
         return UNKNOWN
 
     on_module = on_class
@@ -206,7 +206,7 @@ class DefinitionWalker(CallWalker):
     def define_anonymous(self, node: Node, kind: str = "class") -> int:
         """Defines a hidden class or module that has no name."""
         label = self.outlines[self.scope.owner].label
-        return self.define(kind, node, node, flags=Flag.HIDDEN | keys.ANONYMOUS, called="<anonymous>", label=label)
+        return self.define(kind, node, node, flags=Flag.HIDDEN | keys.ANONYMOUS, name_text="<anonymous>", label=label)
 
     def reopen_class(self, path: Node) -> int:
         """Defines a hidden extra body for an existing class, to hold what `Foo.class_eval` or `def Foo.bar` adds."""
@@ -234,7 +234,7 @@ class DefinitionWalker(CallWalker):
         with self.in_body(
             DefinitionContext(target_class, keys.SINGLETON), self.builtin("Class"), target_class or self.scope.owner
         ):
-            self.field(node, "body")
+            self.visit_field(node, "body")
         return UNKNOWN
 
     # Methods.
@@ -290,7 +290,7 @@ class DefinitionWalker(CallWalker):
         """Defines a method and adds it to its class. A top-level method is published instead."""
         kind, doc = kind or ("function" if target_class == 0 else "method"), self.comments_of(extent)[0]
         signature = signature or self.first_line(extent)
-        method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=target_class, called=name)
+        method = self.define(kind, name_node, extent, signature=signature, doc=doc, parent=target_class, name_text=name)
         if target_class == 0:
             self.publish(f"#{name}", self.reference(method))
         elif target_class is not None:
@@ -322,7 +322,7 @@ class DefinitionWalker(CallWalker):
         self._type_parameters[owner] = reader.parameters
 
     def _type_parameter(self, owner: int, node: Node, name: str) -> Expr:
-        parameter = self.define(TYPE_PARAMETER, node, node, flags=Flag.HIDDEN, parent=owner, called=name)
+        parameter = self.define(TYPE_PARAMETER, node, node, flags=Flag.HIDDEN, parent=owner, name_text=name)
         self.definitions[owner].type_parameters.append(parameter)
         return self.instance(self.reference(parameter))
 
@@ -350,9 +350,9 @@ class DefinitionWalker(CallWalker):
         )
         for parameter_node in children(node):
             kind, name = parameter_node.type, self.text(parameter_node.child_by_field_name("name") or parameter_node)
-            default = self.field(parameter_node, "value")
+            default = self.visit_field(parameter_node, "value")
             if kind == "block_parameter":
-                self.bind(name, UNKNOWN, named=True)
+                self.bind(name, UNKNOWN, is_definition=True)
                 continue
             is_positional = kind in ("identifier", "optional_parameter", "splat_parameter")
             value = (next(positional, UNKNOWN) if is_positional else UNKNOWN) or declared.named.get(name, UNKNOWN)

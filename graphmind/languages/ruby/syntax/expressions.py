@@ -69,7 +69,7 @@ class ExpressionWalker(Walker):
         local = self.find(self.text(node))
         if local is None:
             return self.walk_bare_call(node)
-        if local[0].named:
+        if local[0].is_definition:
             self.record_block_read(node)
         return self.read(*local)
 
@@ -199,7 +199,7 @@ class ExpressionWalker(Walker):
         """
         if not receiver:
             return UNKNOWN
-        return self.call(self.use("references", self.send(receiver, name), operator, called=name), *values)
+        return self.call(self.use("references", self.send(receiver, name), operator, name_text=name), *values)
 
     def on_binary(self, node: Node) -> Expr:
         left, operator_node, right = (node.child_by_field_name(name) for name in ("left", "operator", "right"))

@@ -77,7 +77,7 @@ class MacroWalker(DefinitionWalker):
         """Records a reference to each method of the current class that an argument names."""
         receiver = self.receiver_in(self.context.target_class, self.context.key_prefix)
         for name, name_node in self._literal_names(arguments):
-            self.use("references", self.send(receiver, name), name_node, called=name)
+            self.use("references", self.send(receiver, name), name_node, name_text=name)
 
     def _walk_require(self, name: str, node: Node, argument: Node) -> None:
         relative = name == "require_relative"
@@ -170,7 +170,9 @@ class MacroWalker(DefinitionWalker):
         else:
             # In `class A < Migration[7.0]`, the constant before the brackets is taken as the superclass.
             head = superclass.named_child(0) if superclass.type == "element_reference" else None
-            base = self.use("extends", self.visit(head or superclass), superclass, called=self.first_line(superclass))
+            base = self.use(
+                "extends", self.visit(head or superclass), superclass, name_text=self.first_line(superclass)
+            )
             self.add_member(class_, keys.SUPERCLASS, self.instance(base))
         self.pop()
 
@@ -268,7 +270,7 @@ class MacroWalker(DefinitionWalker):
             original = self.special("alias_target", self.reference(target_class), text=key_prefix + old.text)
         else:
             original = self.self_send(old.text)
-        self.use("references", original, old.node, called=old.text)
+        self.use("references", original, old.node, name_text=old.text)
         alias = self.definitions[self.add_method(new.text, new.node, node, target_class, key_prefix)]
         alias.flags, alias.value = keys.ALIASED, original
         return UNKNOWN
@@ -301,7 +303,7 @@ class MacroWalker(DefinitionWalker):
         renamings = [(names[0], names[-1])] if macro == "def_delegator" and names else [(name, name) for name in names]
         for old, new in renamings:
             self.push().owner = method = self.add_method(*new, node, target_class, key_prefix)
-            callee = self.use("calls", self.send(target, old.text), old.node, called=old.text)
+            callee = self.use("calls", self.send(target, old.text), old.node, name_text=old.text)
             self.definitions[method].value = self.call(callee)
             block_self = self.special("block_self", self.special("lexical_self"), callee, text=old.text)
             self.add_member(method, keys.BLOCK_SELF, block_self)

@@ -82,7 +82,7 @@ class VisibilityWalker(MacroWalker):
                 outline = self.outlines[self.table[member][1]]
                 outline.flags = outline.flags | NodeFlag.PRIVATE if is_private else outline.flags & ~NodeFlag.PRIVATE
 
-    def describe(self, definition: int, name: Node, extent: Node) -> None:
+    def complete_outline(self, definition: int, name: Node, extent: Node) -> None:
         if self.definitions[definition].kind == "method" and self._is_defined_private(extent):
             self.outlines[definition].flags |= NodeFlag.PRIVATE
 

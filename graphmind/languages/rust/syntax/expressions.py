@@ -71,13 +71,13 @@ class ExpressionWalker(PatternWalker):
 
     def on_generic_function(self, node: Node) -> Expr:
         self.type_arguments(node)
-        return self.field(node, "function")
+        return self.visit_field(node, "function")
 
     def on_field_expression(self, node: Node) -> Expr:
         parts = node.children
         name = self.name_of(parts[-1])
         value = self.special("field", self.visit(parts[0]), text=name + FIELD)
-        return value if name.isdigit() else self.use("references", value, parts[-1], called=name)
+        return value if name.isdigit() else self.use("references", value, parts[-1], name_text=name)
 
     # Calls.
 
@@ -225,7 +225,7 @@ class ExpressionWalker(PatternWalker):
             or initializer.type in ("identifier", "macro_invocation")
         ):
             value = self.inference_variable(value)
-        self.field(node, "alternative")
+        self.visit_field(node, "alternative")
         self.bind_pattern(name, value)
         return UNKNOWN
 
@@ -236,29 +236,29 @@ class ExpressionWalker(PatternWalker):
         self.push().owner = function
         value = self.visit_expecting(closure, (lambda: declared) if declared else None)
         self.pop()
-        self.bind(self.name_of(name) + VALUE, self.make(Op.HELD, function, value), named=True)
+        self.bind(self.name_of(name) + VALUE, self.make(Op.HELD, function, value), is_definition=True)
         return UNKNOWN
 
     def on_let_condition(self, node: Node) -> Expr:
-        self.bind_pattern(node.child_by_field_name("pattern"), self.field(node, "value"))
+        self.bind_pattern(node.child_by_field_name("pattern"), self.visit_field(node, "value"))
         return UNKNOWN
 
     def on_assignment_expression(self, node: Node) -> Expr:
-        target = self.field(node, "left")
+        target = self.visit_field(node, "left")
         self.add_hint(target, self.visit_expecting(node.child_by_field_name("right"), lambda: target))
         return UNKNOWN
 
     def on_if_expression(self, node: Node) -> Expr:
         expectation = self.expectation_of(node)
         self.push()
-        self.field(node, "condition")
+        self.visit_field(node, "condition")
         value = self.visit_expecting(node.child_by_field_name("consequence"), expectation)
         self.pop()
         return self.unify([value, self.visit_expecting(node.child_by_field_name("alternative"), expectation)])
 
     def on_match_expression(self, node: Node) -> Expr:
         expectation = self.expectation_of(node)
-        return self.walk_match_arms(node.child_by_field_name("body"), self.field(node, "value"), expectation)
+        return self.walk_match_arms(node.child_by_field_name("body"), self.visit_field(node, "value"), expectation)
 
     def walk_match_arms(self, body: Node | None, scrutinee: Expr, expectation: Expectation = None) -> Expr:
         """Walks the arms of a `match`, and returns their common type."""
@@ -267,13 +267,13 @@ class ExpressionWalker(PatternWalker):
             if (pattern := arm.child_by_field_name("pattern")) and pattern.child_count:
                 self.push()
                 self.bind_pattern(pattern.children[0], scrutinee)
-                self.field(pattern, "condition")
+                self.visit_field(pattern, "condition")
                 values.append(self.visit_expecting(arm.child_by_field_name("value"), expectation))
                 self.pop()
         return self.unify(values)
 
     def on_for_expression(self, node: Node) -> Expr:
-        element = self.make(Op.ELEMENT, self.field(node, "value"))
+        element = self.make(Op.ELEMENT, self.visit_field(node, "value"))
         self.push()
         self.bind_pattern(node.child_by_field_name("pattern"), element)
         self._walk_loop_parts([node.child_by_field_name("body")])
@@ -338,12 +338,12 @@ class ExpressionWalker(PatternWalker):
         return self.special("dereference", value, text="nested" if self.source[operand.start_byte] == ord("*") else "")
 
     def on_binary_expression(self, node: Node) -> Expr:
-        left, right = self.field(node, "left"), self.field(node, "right")
+        left, right = self.visit_field(node, "left"), self.visit_field(node, "right")
         method = _OPERATOR_METHODS.get(self.text(node.child_by_field_name("operator")))
         return self.special("operator", left, right, text=method) if method else self.builtin("bool")
 
     def on_type_cast_expression(self, node: Node) -> Expr:
-        self.field(node, "value")
+        self.visit_field(node, "value")
         return self.walk_type(node.child_by_field_name("type"))
 
     def on_index_expression(self, node: Node) -> Expr:

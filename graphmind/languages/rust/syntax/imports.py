@@ -67,14 +67,14 @@ class ImportWalker(MacroWalker):
                 path_groups = [[f"{stem}.rs", f"{stem}/mod.rs"] for stem in stems]
             path_groups = [[posixpath.normpath(file_path) for file_path in group] for group in path_groups]
             module = self.special("module", text="\n".join("\t".join(group) for group in path_groups))
-            declaration = self.define(keys.DECLARATION, name, node, flags=Flag.HIDDEN, called=module_name)
+            declaration = self.define(keys.DECLARATION, name, node, flags=Flag.HIDDEN, name_text=module_name)
             self.definitions[declaration].type = module
             self.store_cfg(declaration)
             for rank, group in enumerate(path_groups):
                 for candidate in group:
                     key = keys.OTHER_MODULES if path or rank else keys.MODULES
                     self.publish(key + candidate, self.reference(declaration))
-            self.declare_item(node, module_name, self.use("imports", module, name, called=module_name))
+            self.declare_item(node, module_name, self.use("imports", module, name, name_text=module_name))
             self.add_import(node, module_name, module)
         self.cfg_predicates = outer_predicates
 
@@ -124,7 +124,7 @@ class ImportWalker(MacroWalker):
         for position, segment in enumerate(segments):
             source = self._segment_value(source if position else None, segment, keys.TYPE)
             if segment.type == "identifier":
-                self.use("references", source, segment, called=self.name_of(segment))
+                self.use("references", source, segment, name_text=self.name_of(segment))
         return source
 
     def _segment_value(self, source: Expr | None, segment: Node, namespace: str) -> Expr:
@@ -158,7 +158,7 @@ class ImportWalker(MacroWalker):
             self.declare_item(item, keys.RENAMED_TRAITS, values[0])
             if alias != "_":
                 self.publish(keys.ALIASES + name, self.special("alias_name", text=alias))
-        imported = self.use("imports", self.special("imported", *values), last, called=name)
+        imported = self.use("imports", self.special("imported", *values), last, name_text=name)
         self.add_import(
             last, self._path_text(leading) or name, source or imported, name if leading else None, alias, imported
         )

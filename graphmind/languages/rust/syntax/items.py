@@ -32,7 +32,7 @@ _MAX_PARAMETER_NAME = 40
 
 
 class ItemWalker(ImportWalker):
-    annotations = ("attribute_item",)
+    decorator_node_types = ("attribute_item",)
     folder_modules = ("mod",)
 
     def on_source_file(self, node: Node) -> Expr:
@@ -84,7 +84,7 @@ class ItemWalker(ImportWalker):
         if any(map(_is_item, parts)):
             label = self.outlines[scope.owner].label
             scope.owner = scope.lookup_scope = self.define(
-                keys.BLOCK, node, node, flags=Flag.HIDDEN, called="{}", label=label
+                keys.BLOCK, node, node, flags=Flag.HIDDEN, name_text="{}", label=label
             )
         value = self.walk_statements(parts, expectation)
         self.pop()
@@ -114,7 +114,7 @@ class ItemWalker(ImportWalker):
         text = self.name_of(name)
         signature = signature or self.header(node, node.child_by_field_name("body"))
         item = self.define(
-            kind, name, node, signature=signature, doc=self.comment_above(node), flags=flags, called=text
+            kind, name, node, signature=signature, doc=self.comment_above(node), flags=flags, name_text=text
         )
         self._describe_item(item, node)
         self.store_cfg(item)
@@ -253,7 +253,7 @@ class ItemWalker(ImportWalker):
         """Defines the fields of a struct or variant, or the variants of an enum."""
         if body is not None and body.type == "ordered_field_declaration_list":
             for position, type_node in enumerate(body.children_by_field_name("type")):
-                field = self.define("field", type_node, type_node, flags=Flag.HIDDEN, called=str(position))
+                field = self.define("field", type_node, type_node, flags=Flag.HIDDEN, name_text=str(position))
                 self.definitions[field].type = self.walk_type(type_node)
                 self.definitions[owner].parameters.append(Parameter(str(position), self.definitions[field].type))
                 self.add_member(owner, f"{position}{keys.FIELD}", self.reference(field))
@@ -276,7 +276,7 @@ class ItemWalker(ImportWalker):
                 self.add_member(owner, variant.name + keys.VALUE, self.special("constructor", self.reference(member)))
                 self.push().owner = member
                 self._define_fields_or_variants(member, inner)
-                self.field(node, "value")
+                self.visit_field(node, "value")
                 self.pop()
 
     def on_trait_item(self, node: Node) -> Expr:
@@ -296,7 +296,7 @@ class ItemWalker(ImportWalker):
         flags = Flag.HIDDEN | keys.BORROWED if self_type.type == "reference_type" else Flag.HIDDEN
         display_name = "str" if type_name == "Str" and "Str" not in self.text(self_type) else type_name
         label = ".".join(filter(None, (self.outlines[self.scope.owner].label[-MAX_NAME:], display_name)))
-        impl = self.define(keys.IMPL, self_type, node, flags=flags, called=f"impl {type_name}", label=label)
+        impl = self.define(keys.IMPL, self_type, node, flags=flags, name_text=f"impl {type_name}", label=label)
         definition = self.definitions[impl]
         self.store_cfg(impl)
         with self._item_scope(impl) as scope:
@@ -321,7 +321,7 @@ class ItemWalker(ImportWalker):
         """Treats `$type` in a macro's `impl $type` as a type parameter, unless the macro also defines that type."""
         members = self.definitions[self.scope.lookup_scope].members
         if name not in members and keys.PRIVATE + name not in members:
-            parameter = self.define(TYPE_PARAMETER, self_type, self_type, flags=Flag.HIDDEN, called=name)
+            parameter = self.define(TYPE_PARAMETER, self_type, self_type, flags=Flag.HIDDEN, name_text=name)
             self.definitions[impl].type_parameters.append(parameter)
             self.bind(name + keys.TYPE, self.reference(parameter))
 

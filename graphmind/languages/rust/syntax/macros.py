@@ -238,7 +238,7 @@ class MacroWalker(ExpressionWalker):
             if (body := rule.child_by_field_name("right")) is None:
                 continue
             label = self.outlines[macro].label
-            rule_body = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, called="{}", label=label)
+            rule_body = self.define(keys.BLOCK, rule, rule, flags=Flag.HIDDEN, name_text="{}", label=label)
             rule_pattern = self._token_text(rule.child_by_field_name("left"))
             self.add_member(
                 macro, keys.RULES, self.special("conditional", self.reference(rule_body), text=rule_pattern)

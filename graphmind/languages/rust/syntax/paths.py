@@ -49,7 +49,7 @@ class PathWalker(Walker):
             if name[:1].isupper() and namespace == TYPE and self.text(node.children[0]) == "Self":
                 local = self.find(f"Self::{name}")
                 value = local[0].current if local else value
-            return value if name == "super" or name.startswith("$") else self.use(kind, value, last, called=name)
+            return value if name == "super" or name.startswith("$") else self.use(kind, value, last, name_text=name)
         if node_type in PATH_ROOTS or node_type in IDENTIFIERS:
             return self.special("path_root", self.current_module(), text=self.text(node).lstrip("$"))
         if node_type == "bracketed_type" and (inner := child_of_type(node, "qualified_type")):
@@ -74,9 +74,13 @@ class PathWalker(Walker):
             return UNKNOWN
         if local := self.find(name + namespace):
             value = local[0].current
-            return self.use(kind, value, node) if namespace == VALUE and (kind == "calls" or local[0].named) else value
+            return (
+                self.use(kind, value, node)
+                if namespace == VALUE and (kind == "calls" or local[0].is_definition)
+                else value
+            )
         value = self.make(Op.NAME, self.scope.lookup_scope, name + namespace)
-        return value if name.startswith("$") else self.use(kind, value, node, called=name)
+        return value if name.startswith("$") else self.use(kind, value, node, name_text=name)
 
     def walk_type(self, node: Node | None, kind: str = "references") -> Expr:
         """Returns a value of the type that a node names. A trait stands for any type that implements it."""
@@ -98,7 +102,7 @@ class PathWalker(Walker):
         if node_type == "pointer_type":
             return self.builtin("Pointer", self.walk_type(node.children[-1]))
         if node_type == "array_type":
-            self.field(node, "length")
+            self.visit_field(node, "length")
             return self.builtin(self.type_name(node), self.walk_type(node.child_by_field_name("element")))
         if node_type in ("tuple_type", "unit_type", "bracketed_type"):
             items = [self.walk_type(child) for child in children(node)]

@@ -59,7 +59,7 @@ class NamespaceBlocks(Package, frozen=True):
 
 class ModuleRules(Evaluator):
     prelude = ("typescript", "globals.d.ts")
-    open_globals = True
+    has_cross_file_globals = True
     # A file with more `export *` statements than this gets an index of the names that they export. The limit is low
     # because a tree of files with a few such statements each reaches as many modules as one file with many.
     max_scanned_wildcards = 2

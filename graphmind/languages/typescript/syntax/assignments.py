@@ -103,7 +103,7 @@ class AssignmentWalker(PrototypeWalker):
             # TypeScript fixes the type of a mutable variable to the widened type of its initializer.
             declared, value = self.widen(value), NULL
         variable = variable or self.declare(text, declared, scope)
-        variable.named = False
+        variable.is_definition = False
         if right_side is not None:
             self.assign(variable, value)
         if keyword == "const" and right_side is not None:
@@ -178,7 +178,7 @@ class AssignmentWalker(PrototypeWalker):
         name = part.children[0] if part.child_count else part
         if name.type == "computed_property_name":
             self.visit(name)
-        value = self.use("references", self.member(owner, self.key_text(name)), name, called=self.key_text(name))
+        value = self.use("references", self.member(owner, self.key_text(name)), name, name_text=self.key_text(name))
         self.store(part.children[-1] if part.type == "pair_pattern" else part, value, keyword, extent)
 
     # Assignments.

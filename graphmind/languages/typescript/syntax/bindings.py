@@ -55,7 +55,7 @@ _MODIFIER_FLAGS = {
 
 
 class BindingWalker(Walker):
-    annotations = ("decorator",)
+    decorator_node_types = ("decorator",)
     folder_modules = ("index",)
 
     def __init__(self, path: str, source: bytes, language: Language, grammar: Grammar) -> None:
@@ -105,7 +105,7 @@ class BindingWalker(Walker):
                 if not self.outlines[position].flags & NodeFlag.EXPORTED:
                     self.outlines[position].flags |= NodeFlag.PRIVATE
 
-    def describe(self, definition: int, name: Node, extent: Node) -> None:
+    def complete_outline(self, definition: int, name: Node, extent: Node) -> None:
         outline, node_type = self.outlines[definition], extent.type
         if node_type in _NAMED_EXPRESSIONS:
             outline.flags = NodeFlag.USED_AS_VALUE
@@ -232,7 +232,7 @@ class BindingWalker(Walker):
             self.declared_names.append(name)
             return
         variable = self.declare(name, scope=scope)
-        variable.current, variable.named = value, True
+        variable.current, variable.is_definition = value, True
         variable.assigned.append(value)
 
     def bind_definition(self, definition: int, scope: Scope | None = None) -> None:

@@ -43,7 +43,7 @@ class ClassWalker(FunctionWalker):
 
     def on_class(self, node: Node) -> Expr:
         name = node.child_by_field_name("name")
-        return self.reference(self.define_class(node, name or node, node, called=None if name else "(class)"))
+        return self.reference(self.define_class(node, name or node, node, name_text=None if name else "(class)"))
 
     def define_class(
         self,
@@ -53,18 +53,18 @@ class ClassWalker(FunctionWalker):
         *,
         bind_name: bool = False,
         parent: int | None = None,
-        called: str | None = None,
+        name_text: str | None = None,
     ) -> int:
         """Defines a class, and returns its position in `self.definitions`.
 
-        `extent` is the whole declaration. `called` overrides the text of `name`. If `bind_name` is true, the class's
+        `extent` is the whole declaration. `name_text` overrides the text of `name`. If `bind_name` is true, the class's
         name is declared in the enclosing scope.
         """
         body, tags = node.child_by_field_name("body"), self.jsdoc_tags(extent)
         start = next((child for child in node.children if child.type not in ("decorator", "comment")), node)
         signature = self.header(start, body or start)
         class_ = self.define(
-            "class", name, extent, signature=signature, doc=self.doc_comment(extent), parent=parent, called=called
+            "class", name, extent, signature=signature, doc=self.doc_comment(extent), parent=parent, name_text=name_text
         )
         self.frames[class_] = self.scope.frame
         if bind_name:
@@ -75,7 +75,7 @@ class ClassWalker(FunctionWalker):
         scope.owner = class_
         if not bind_name and (own_name := node.child_by_field_name("name")):
             for key in (self.text(own_name), f":{self.text(own_name)}"):
-                self.bind(key, self.reference(class_), named=True)
+                self.bind(key, self.reference(class_), is_definition=True)
         self.walk_decorators(node)
         if extent.type == "export_statement":
             self.walk_decorators(extent)
@@ -123,7 +123,7 @@ class ClassWalker(FunctionWalker):
                 self.add_member(class_, keys.INDEX, self.field_annotation(member, "type"))
             elif kind == "class_static_block":
                 self.push(Frame()).receiver = self.make(Op.TYPE, self.scope.receiver)
-                self.field(member, "body")
+                self.visit_field(member, "body")
                 self.pop()
             else:
                 self.visit(member)
@@ -153,7 +153,7 @@ class ClassWalker(FunctionWalker):
         else:
             kind = "method"
         method = self.define_function(
-            node, name, node, kind=kind, flags=flags, called=self.key_text(name), receiver=receiver
+            node, name, node, kind=kind, flags=flags, name_text=self.key_text(name), receiver=receiver
         )
         self.push().owner = method
         self.visit_all(decorators)
@@ -189,7 +189,7 @@ class ClassWalker(FunctionWalker):
         if name is None:
             return
         key, flags, receiver, modifiers = self._member_header(node, name)
-        value, called = node.child_by_field_name("value"), self.key_text(name)
+        value, name_text = node.child_by_field_name("value"), self.key_text(name)
         declared = self.field_annotation(node, "type")
         self.push().receiver = receiver
         if value is not None and (inner := self.unwrap(value)).type in FUNCTIONS:
@@ -199,7 +199,7 @@ class ClassWalker(FunctionWalker):
                 node,
                 kind="method",
                 flags=flags,
-                called=called,
+                name_text=name_text,
                 receiver=receiver,
                 expected=declared,
                 is_annotated=bool(declared),
@@ -209,7 +209,7 @@ class ClassWalker(FunctionWalker):
         else:
             signature = self.first_line(node)
             field = self.define(
-                "field", name, node, signature=signature, doc=self.doc_comment(node), flags=flags, called=called
+                "field", name, node, signature=signature, doc=self.doc_comment(node), flags=flags, name_text=name_text
             )
             self.definitions[field].type = declared or self.jsdoc_type(node)
             self.definitions[field].value = NULL
@@ -270,12 +270,12 @@ class ClassWalker(FunctionWalker):
             elif kind in ("method_signature", *_UNNAMED_MEMBER_KEYS) and self.in_comment:
                 members.append((key, self.type_function_type(member)))
             elif kind in _UNNAMED_MEMBER_KEYS:
-                function = self.define_function(member, member, member, kind="method", flags=Flag.HIDDEN, called=key)
+                function = self.define_function(member, member, member, kind="method", flags=Flag.HIDDEN, name_text=key)
                 members.append((key, self.reference(function)))
             elif kind == "method_signature" and name is not None and not child_of_type(member, "set"):
                 member_kind = "property" if child_of_type(member, "get") else "method"
                 function = self.define_function(
-                    member, name, member, kind=member_kind, called=key, receiver=self.scope.receiver
+                    member, name, member, kind=member_kind, name_text=key, receiver=self.scope.receiver
                 )
                 self.group_overloads(body, key, function, implemented=False)
                 members.append((key, self.reference(function)))
@@ -289,7 +289,12 @@ class ClassWalker(FunctionWalker):
         if container is None:
             return self.field_annotation(node, "type")
         field = self.define(
-            "field", name, node, signature=self.first_line(node), doc=self.doc_comment(node), called=self.key_text(name)
+            "field",
+            name,
+            node,
+            signature=self.first_line(node),
+            doc=self.doc_comment(node),
+            name_text=self.key_text(name),
         )
         self.push().owner = field
         self.definitions[field].type = self.field_annotation(node, "type")
@@ -313,9 +318,9 @@ class ClassWalker(FunctionWalker):
                 signature=signature,
                 doc=self.doc_comment(member),
                 parent=enum,
-                called=key,
+                name_text=key,
             )
             self.definitions[constant].type = self.string_literal_type(f"{self.text(name)}.{key}")
             self.add_member(enum, keys.STATIC + key, self.reference(constant))
-            self.field(member, "value")
+            self.visit_field(member, "value")
         return UNKNOWN

@@ -41,7 +41,7 @@ class ComponentWalker(StatementWalker):
             props = self.special("props", self.visit_use(name, "calls"))
         elif name is not None:
             props = EXTERNAL
-        self.field(node, "type_arguments")
+        self.visit_field(node, "type_arguments")
         for attribute in node.children_by_field_name("attribute"):
             if attribute.type != "jsx_attribute":
                 self.visit(attribute)
@@ -93,8 +93,8 @@ class ComponentWalker(StatementWalker):
         if inner.type == "identifier":
             tag = self.text(inner)
             name = "".join(word[:1].upper() + word[1:] for word in tag.split("_"))
-            called = tag.replace("_", "-")
-            return self.use("calls", self.make(Op.NAME, 0, name), inner, called=called)
+            name_text = tag.replace("_", "-")
+            return self.use("calls", self.make(Op.NAME, 0, name), inner, name_text=name_text)
         self._in_template = inner.type == "parenthesized_expression"
         self.visit_use(inner, "calls" if inner.type == "member_expression" else "references")
         self._in_template = False

@@ -56,7 +56,7 @@ class ExpressionWalker(OperatorWalker):
         if node_type == "subscript_expression" and (index := self.member_name_index(node)):
             name = self.key_text(index)
             self.visit(index)
-            return self.use(kind, self.member(self.field(node, "object"), name), index, called=name)
+            return self.use(kind, self.member(self.visit_field(node, "object"), name), index, name_text=name)
         return self.visit(node)
 
     def on_identifier(self, node: Node) -> Expr:
@@ -94,13 +94,13 @@ class ExpressionWalker(OperatorWalker):
                 self.use(kind, self.union((value, UNKNOWN)), parts[-1])  # The constructor may be a subclass's.
             return value
         value = self.make(Op.MEMBER, owner, name)
-        return value if name == "prototype" else self.use(kind, value, parts[-1], called=name)
+        return value if name == "prototype" else self.use(kind, value, parts[-1], name_text=name)
 
     def on_subscript_expression(self, node: Node) -> Expr:
         index = node.child_by_field_name("index")
         if index is not None and index.type == "string":
             return self.visit_use(node, "references")
-        owner = self.field(node, "object")
+        owner = self.visit_field(node, "object")
         key = self.visit_keeping_literal(index) if index is not None else UNKNOWN
         value = self.make(Op.INDEX, owner, self.arguments([key])) if owner else UNKNOWN
         if owner and self.member_name_index(node):

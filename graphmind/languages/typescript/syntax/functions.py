@@ -89,7 +89,7 @@ class FunctionWalker(JSDocWalker):
         kind: str = "function",
         flags: int = 0,
         parent: int | None = None,
-        called: str | None = None,
+        name_text: str | None = None,
         receiver: Expr = UNKNOWN,
         expected: Expr = UNKNOWN,
         is_annotated: bool = False,
@@ -97,12 +97,13 @@ class FunctionWalker(JSDocWalker):
     ) -> int:
         """Defines a function, and returns its position in `self.definitions`.
 
-        `extent` is the whole declaration, and `called` overrides the text of `name`. `receiver` is the value of `this`.
-        `expected` is the function type that the context expects, and `is_annotated` says that this type comes from an
-        annotation. `signature_start` is the node at which the displayed signature starts. By default it is `node`.
+        `extent` is the whole declaration, and `name_text` overrides the text of `name`. `receiver` is the value of
+        `this`. `expected` is the function type that the context expects, and `is_annotated` says that this type comes
+        from an annotation. `signature_start` is the node at which the displayed signature starts. By default it is
+        `node`.
         """
         body, tags = node.child_by_field_name("body"), self.jsdoc_tags(extent)
-        if not self.is_typescript and self._is_constructor(node, called or self.text(name), tags):
+        if not self.is_typescript and self._is_constructor(node, name_text or self.text(name), tags):
             kind = "class"
         signature = self.header(signature_start or node, body).removesuffix(" =>")
         function = self.define(
@@ -113,7 +114,7 @@ class FunctionWalker(JSDocWalker):
             doc=self.doc_comment(extent),
             flags=flags,
             parent=parent,
-            called=called,
+            name_text=name_text,
         )
         definition = self.definitions[function]
         self.frames[function] = self.scope.frame
@@ -121,7 +122,7 @@ class FunctionWalker(JSDocWalker):
         if documented_type := self.find_tag_type(tags, "type"):
             expected, is_annotated = documented_type, True
         if node.type in FUNCTIONS and (own_name := node.child_by_field_name("name")):
-            self.bind(self.text(own_name), self.reference(function), named=True)
+            self.bind(self.text(own_name), self.reference(function), is_definition=True)
         self.declare_type_parameters(node, function)
         self.declare_template_tags(tags, function)
         header = self._walk_header(node, tags, self.make(Op.SELF, function) if kind == "class" else receiver, expected)

@@ -146,7 +146,7 @@ class JSDocWalker(TypeWalker):
                 continue
             for name in tag.name.replace(",", " ").split():
                 parameter = self._define_tag(TYPE_PARAMETER, name, tag, Flag.HIDDEN | flags)
-                self.bind(f":{name}", self.reference(parameter), named=True)
+                self.bind(f":{name}", self.reference(parameter), is_definition=True)
                 self.definitions[parameter].type = self.tag_type(tag)
                 if owner is not None:
                     self.definitions[owner].type_parameters.append(parameter)

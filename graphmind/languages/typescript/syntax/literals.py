@@ -111,6 +111,6 @@ class LiteralWalker(ClassWalker):
         accessor = None if is_pair else child_of_type(part, "get", "set")
         kind = "property" if accessor else "method"
         method = self.define_function(
-            node, name, part, kind=kind, called=key, receiver=receiver, expected=expected, signature_start=part
+            node, name, part, kind=kind, name_text=key, receiver=receiver, expected=expected, signature_start=part
         )
         return None if accessor and accessor.type == "set" else (key, self.reference(method))

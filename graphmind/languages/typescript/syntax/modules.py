@@ -165,16 +165,16 @@ class ModuleWalker(AssignmentWalker):
         """Returns the value of a default export. A function, class or call without a name is named after the file."""
         inner = self.unwrap(expression)
         own_name = inner.child_by_field_name("name") if inner.type in FUNCTIONS or inner.type == "class" else None
-        called = None if own_name else self.definitions[0].name
+        name_text = None if own_name else self.definitions[0].name
         if inner.type in FUNCTIONS or inner.type == "class":
             define = self.define_class if inner.type == "class" else self.define_function
-            exported = define(inner, own_name or keyword, extent, called=called)
+            exported = define(inner, own_name or keyword, extent, name_text=name_text)
             self.outlines[exported].flags |= NodeFlag.EXPORTED | (NodeFlag.USED_AS_VALUE if own_name else 0)
             return self.reference(exported)
         is_call = inner.type in ("call_expression", "new_expression")
         if is_call and not self.required_specifier(inner) and not self.is_component:
             signature, doc = self.first_line(extent), self.doc_comment(extent)
-            constant = self.define("constant", keyword, extent, signature=signature, doc=doc, called=called)
+            constant = self.define("constant", keyword, extent, signature=signature, doc=doc, name_text=name_text)
             self.push().owner = constant
             self.definitions[constant].value = self.visit(expression)
             self.pop()
@@ -238,8 +238,8 @@ class ModuleWalker(AssignmentWalker):
 
     on_module = on_internal_module
 
-    def _define_namespace(self, name: Node, extent: Node, body: Node | None, called: str) -> int:
-        container = self.define("namespace", name, extent, signature=self.header(extent, body), called=called)
+    def _define_namespace(self, name: Node, extent: Node, body: Node | None, name_text: str) -> int:
+        container = self.define("namespace", name, extent, signature=self.header(extent, body), name_text=name_text)
         count = len(self.declared_names)
         self.enter(container)
         self.walk_statements(body)

@@ -144,7 +144,7 @@ class PrototypeWalker(ExpressionWalker):
         key = self.key_text(name)
         inner = self.unwrap(right_side) if isinstance(right_side, Node) else None
         if inner is not None and inner.type == "class":
-            new_member = self.define_class(inner, name, extent, parent=container, called=key)
+            new_member = self.define_class(inner, name, extent, parent=container, name_text=key)
             return self.reference(new_member), new_member
         if inner is not None and (inner.type in FUNCTIONS or inner.type == "method_definition"):
             if child_of_type(inner, "get", "set"):
@@ -154,7 +154,14 @@ class PrototypeWalker(ExpressionWalker):
             else:
                 kind = "function"
             new_member = self.define_function(
-                inner, name, extent, kind=kind, parent=container, called=key, receiver=receiver, signature_start=extent
+                inner,
+                name,
+                extent,
+                kind=kind,
+                parent=container,
+                name_text=key,
+                receiver=receiver,
+                signature_start=extent,
             )
             return self.reference(new_member), new_member
         declared = self.jsdoc_type(extent)
@@ -165,7 +172,7 @@ class PrototypeWalker(ExpressionWalker):
                 return right_side, None
         kind, signature = "field" if container else "variable", self.first_line(extent)
         new_member = self.define(
-            kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=container, called=key
+            kind, name, extent, signature=signature, doc=self.doc_comment(extent), parent=container, name_text=key
         )
         value = self.initializer_value(right_side, declared, new_member if may_be_alias else None)
         self.definitions[new_member].type, self.definitions[new_member].value = declared, value
@@ -237,7 +244,7 @@ class PrototypeWalker(ExpressionWalker):
         if node.type == "member_expression" and self.text(node.children[-1]) == "prototype":
             node = node.children[0]
         elif node.type == "new_expression":
-            self.field(node, "arguments")
+            self.visit_field(node, "arguments")
             node = node.child_by_field_name("constructor") or node
         return self.special("base_instance", self.visit_use(node, "extends"))
 

@@ -78,18 +78,18 @@ class StatementWalker(CommonJSWalker):
 
     def on_do_statement(self, node: Node) -> Expr:
         self.walk_loop(None, node.child_by_field_name("body"))
-        return self.field(node, "condition")
+        return self.visit_field(node, "condition")
 
     def on_for_statement(self, node: Node) -> Expr:
         self.push()
-        self.field(node, "initializer")
+        self.visit_field(node, "initializer")
         self.on_while_statement(node)
-        self.field(node, "increment")
+        self.visit_field(node, "increment")
         self.pop()
         return UNKNOWN
 
     def on_for_in_statement(self, node: Node) -> Expr:
-        element = self.make(Op.ELEMENT, self.field(node, "right"))
+        element = self.make(Op.ELEMENT, self.visit_field(node, "right"))
         if child_of_type(node, "in"):
             element = self.builtin("String")
         elif child_of_type(node, "await"):
@@ -131,7 +131,7 @@ class StatementWalker(CommonJSWalker):
         arms = [(None, part) for part in children(node) if part.type != "finally_clause"]
         self.walk_branches(arms, exhaustive=True)
         was_unreachable, self.unreachable = self.unreachable, False
-        self.field(node, "finalizer")
+        self.visit_field(node, "finalizer")
         self.unreachable |= was_unreachable
         return UNKNOWN
 
@@ -139,7 +139,7 @@ class StatementWalker(CommonJSWalker):
         self.push()
         if parameter := node.child_by_field_name("parameter"):
             self.store(parameter, UNKNOWN, "let")
-        self.field(node, "body")
+        self.visit_field(node, "body")
         self.pop()
         return UNKNOWN
 

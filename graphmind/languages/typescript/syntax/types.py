@@ -300,14 +300,14 @@ class TypeWalker(BindingWalker):
     def declare_signature_type_parameters(self, node: Node) -> None:
         """Declares the type parameters of a function type or closure. A hidden definition records their order."""
         if parameter_list := node.child_by_field_name("type_parameters"):
-            owner = self.define(ALIAS, parameter_list, parameter_list, flags=Flag.HIDDEN, called="<signature>")
+            owner = self.define(ALIAS, parameter_list, parameter_list, flags=Flag.HIDDEN, name_text="<signature>")
             self.declare_type_parameters(node, owner, keys.SIGNATURE_TYPE_PARAMETER)
 
     def _declare_type_parameter(self, name: Node, owner: int, flags: int = 0) -> int:
         parameter = self.define(TYPE_PARAMETER, name, name, flags=Flag.HIDDEN | flags, parent=owner)
         # The parameter is always bound as a local name. `bind_type` would make it a member of the module if a malformed
         # `infer` stood at the top level.
-        self.bind(f":{self.text(name)}", self.reference(parameter), named=True)
+        self.bind(f":{self.text(name)}", self.reference(parameter), is_definition=True)
         return parameter
 
     def on_type_alias_declaration(self, node: Node) -> Expr:
