@@ -11,7 +11,7 @@ from graphmind.impact.path_result import PathResult, Step
 from graphmind.impact.walk import Limits, Reach, search_limits
 from graphmind.index.context import CodeContext
 from graphmind.navigate.lookup import describe, label_of, not_found
-from graphmind.navigate.symbols import find_own_and_used_symbols, find_symbols
+from graphmind.navigate.symbols import find_symbols, find_symbols_across_repositories
 from graphmind.render.budget import Items
 from graphmind.store.graph import Graph
 from graphmind.store.schema import POSSIBLE, RESOLVED, Node
@@ -27,7 +27,10 @@ def answer_path(
     context: CodeContext, source: str, target: str, *, possible: bool, exhaustive: bool
 ) -> Items[PathResult]:
     graph = context.graph
-    sources, targets = find_symbols(graph, source, context.path), find_own_and_used_symbols(graph, target, context.path)
+    sources, targets = (
+        find_symbols(graph, source, context.path),
+        find_symbols_across_repositories(graph, target, context.path),
+    )
     if not sources or not targets:
         empty: PathResult = {"found": False, "steps": [], "complete": True}
         return not_found(context, target if sources else source, empty)

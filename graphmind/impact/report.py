@@ -22,7 +22,7 @@ from graphmind.impact.result import (
     TestRow,
     empty_impact,
 )
-from graphmind.impact.subject import Subject, add_target, read_diffs
+from graphmind.impact.subject import ChangeSelection, add_target, read_diffs
 from graphmind.impact.walk import Limits, Reach, search_limits
 from graphmind.index.context import CodeContext
 from graphmind.languages.toolchain import Test
@@ -60,7 +60,7 @@ class ImpactOptions(NamedTuple):
 
 
 def answer_impact(
-    context: CodeContext, subject: Subject, options: ImpactOptions, find_noted: FindNoted
+    context: CodeContext, subject: ChangeSelection, options: ImpactOptions, find_noted: FindNoted
 ) -> Items[Impact]:
     title, diffs = read_diffs(context, subject)
     wants_commands = options.only == "commands"

@@ -14,7 +14,7 @@ from graphmind.impact.changes import Changes
 from graphmind.impact.diffs import FileDiff, combine_diffs, patch_diff, revision_diff, staged_diff, working_diff
 from graphmind.index.context import CodeContext
 from graphmind.index.repositories import git_folders
-from graphmind.navigate.symbols import find_own_and_used_symbols, modules_of
+from graphmind.navigate.symbols import find_symbols_across_repositories, modules_of
 from graphmind.store.schema import File, Node
 
 # A patch is held in memory whole. No change that people review comes near this size.
@@ -23,7 +23,7 @@ MAX_PATCH_BYTES = 32 * 2**20
 _LOOKS_LIKE_REVISION = re.compile(r"HEAD|\w[\w./-]{0,200}(?:[~^]|\.\.)[\w./~^-]{0,200}|[0-9a-f]{7,40}")
 
 
-class Subject(NamedTuple):
+class ChangeSelection(NamedTuple):
     """The change that is asked about. At most one field may be set. With none set, it is the uncommitted changes."""
 
     targets: Sequence[str]
@@ -33,7 +33,7 @@ class Subject(NamedTuple):
     patch: str | None
 
 
-def read_diffs(context: CodeContext, subject: Subject) -> tuple[str, list[FileDiff]]:
+def read_diffs(context: CodeContext, subject: ChangeSelection) -> tuple[str, list[FileDiff]]:
     """Returns a title for the change, such as "the patch", and its diffs. Both are empty if the user named targets."""
     options_set = [
         name for name, value in subject._asdict().items() if value or (name == "patch" and value is not None)
@@ -88,7 +88,7 @@ def add_target(context: CodeContext, changes: Changes, target: str, *, any_file:
     """
     graph = context.graph
     # A word without a slash is looked up as a symbol first, and only then as a file or a folder.
-    if "/" not in target and target != "." and (nodes := find_own_and_used_symbols(graph, target, context.path)):
+    if "/" not in target and target != "." and (nodes := find_symbols_across_repositories(graph, target, context.path)):
         changes.add_named(nodes)
         return True
     path = context.path(target)
@@ -114,8 +114,10 @@ def _code_at(context: CodeContext, target: str, path: str) -> list[Node]:
     """Returns the modules in the folder at `path`. If there are none, looks up `target` as a file or a location."""
     graph = context.graph
     if (file := graph.catalog.by_path.get(path)) and not file.language:
-        raise UsageError(f"{file.path} is not code, so its reach is not known; `seek` finds where it is named")
-    return modules_of(graph, _files_in(context, path)) or find_own_and_used_symbols(graph, target, context.path)
+        raise UsageError(
+            f"{file.path} is not code, so graphmind cannot tell what depends on it; `seek` finds where it is named"
+        )
+    return modules_of(graph, _files_in(context, path)) or find_symbols_across_repositories(graph, target, context.path)
 
 
 def _files_in(context: CodeContext, folder: str) -> list[File]:

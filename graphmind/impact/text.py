@@ -74,7 +74,7 @@ def _describe_change(change: Change) -> str:
     status = "" if change["status"] in ("named", "modified") else f" ({change['status']})"
     if change["label"]:
         return f" {one_line(change['label'])}{status}"
-    return status if change["kind"] else f"{status} (not indexed as code, so its reach is not known)"
+    return status if change["kind"] else f"{status} (not indexed as code, so its dependents are unknown)"
 
 
 def _caller_lines(callers: Sequence[CallerRow]) -> list[str]:

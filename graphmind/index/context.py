@@ -33,7 +33,7 @@ class CodeContext(ExitStack):
         self.repo = ""  # If this is set, the request is limited to the repository in this folder.
 
     def limit_to(self, repository: str) -> None:
-        self.release()
+        self.unlock_index()
         self.repo = find_repository(self.root, repository, self.folder)
 
     def covers(self, path: str) -> bool:
@@ -53,7 +53,7 @@ class CodeContext(ExitStack):
             raise UsageError(f"no file of {self.repo} is in the index: it is empty or ignored")
         return graph
 
-    def release(self) -> None:
+    def unlock_index(self) -> None:
         """Unlock the index before slow work. Reading `graph` locks it again."""
         self.close()
         vars(self).pop("graph", None)

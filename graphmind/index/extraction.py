@@ -16,9 +16,9 @@ from graphmind.index.postings import slots_in
 from graphmind.index.published_keys import key_hash
 from graphmind.index.rank import UNRANKED
 from graphmind.index.roles import role_of
-from graphmind.index.stamps import is_settled, stamp_of
+from graphmind.index.stamps import has_reliable_timestamps, stamp_of
 from graphmind.store.schema import NO_SEGMENT, File, Parse
-from graphmind.syntax.facts import head_of
+from graphmind.syntax.facts import wildcard_imports_of
 from graphmind.syntax.grammars import Language, LanguageError, language_of
 
 # A larger file gets no postings (entries in the trigram index), so every search scans it.
@@ -36,7 +36,7 @@ class FileRequest(NamedTuple):
     path: str
     digest: int = 0  # This is the digest of the text that the index holds.
     wants_postings: bool = False  # The file's trigrams are wanted, for the postings.
-    has_postings: bool = False  # The text that the index holds already has its postings.
+    has_postings: bool = False  # The stored version of the file is already in the trigram index.
     parse: bool = True  # This is false for a file that has crashed the parser.
 
 
@@ -56,7 +56,7 @@ class ExtractedFile(NamedTuple):
     slots: bytes | None = None  # These are the hashes of the file's trigrams, which are their slots in the postings.
     parse: Parse | None = None
     nodes: tuple[tuple[Any, ...], ...] = ()
-    published: bytes = b""  # These are the hashes of the keys by which other files look up this file's definitions.
+    published: bytes = b""  # These are the hashes of the lookup keys that the file exports.
 
 
 def read_files(job: tuple[str, list[FileRequest]]) -> list[ExtractedFile]:
@@ -80,7 +80,7 @@ def _load_file(root: str, request: FileRequest) -> LoadedFile | None:
             status = os.fstat(file.fileno())
             if not stat.S_ISREG(status.st_mode):
                 return None
-            row = row._replace(size=status.st_size, stamp=stamp_of(status) if is_settled(status) else 0)
+            row = row._replace(size=status.st_size, stamp=stamp_of(status) if has_reliable_timestamps(status) else 0)
             data = file.read(_FIRST_READ_BYTES)
             # Asking for the rest allocates a large buffer, even if nothing is left to read.
             has_more = len(data) == _FIRST_READ_BYTES and status.st_size <= MAX_INDEXED_BYTES
@@ -140,10 +140,10 @@ def _parse_file(row: File, text: str, language: Language) -> ExtractedFile:
     except Exception as error:
         # One file that a walker cannot handle must not stop the others.
         return ExtractedFile(row._replace(problem=f"not parsed: {describe_error(error)}"))
-    head = head_of(facts)
+    wildcard_imports = wildcard_imports_of(facts)
     parse = Parse(
         row.file,
-        msgspec.msgpack.encode(head) if head else b"",
+        msgspec.msgpack.encode(wildcard_imports) if wildcard_imports else b"",
         *(zlib.compress(msgspec.msgpack.encode(part), 1) for part in (facts, uses)),
     )
     nodes = tuple([(row.file, *msgspec.structs.astuple(outline), UNRANKED) for outline in outlines])

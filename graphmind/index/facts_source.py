@@ -64,9 +64,11 @@ class StoredSources:
         )
         return dict(self._connection.execute(f"SELECT file, uses FROM current_parses WHERE {condition}").fetchall())
 
-    def head(self, path: str) -> bytes | None:
+    def wildcard_imports(self, path: str) -> bytes | None:
         """Return the small part of a file's facts that lists its wildcard imports, or None if it has none."""
-        return self._update_cache.heads(self._connection, "current_parses").get(self._catalog.by_path[path].file)
+        return self._update_cache.wildcard_imports(self._connection, "current_parses").get(
+            self._catalog.by_path[path].file
+        )
 
     def publishers(self, key: str) -> Sequence[str]:
         """Return the paths of the files that publish a key, which is a name by which other files find definitions."""
@@ -85,10 +87,10 @@ class StoredSources:
         with path.open("wb") as spool:
             keys, files = self._published()
             spool.writelines((keys, files, b"\0"))
-            cursor = self._connection.execute("SELECT file, head, facts FROM current_parses")
+            cursor = self._connection.execute("SELECT file, wildcard_imports, facts FROM current_parses")
             while rows := cursor.fetchmany(256):
-                for file, head, facts in rows:
-                    locations[file] = spool.tell(), spool.write(head), spool.write(facts)
+                for file, wildcard_imports, facts in rows:
+                    locations[file] = spool.tell(), spool.write(wildcard_imports), spool.write(facts)
         searchable = (row for row in self._catalog.by_id.values() if row.searchable)
         contents = {row.path: (row.file, *locations.get(row.file, (0, 0, 0))) for row in searchable}
         packed = msgspec.msgpack.encode((os.fsencode(self.root), len(keys), contents))
@@ -119,7 +121,7 @@ class SpooledSources:
         _, start, head_size, size = self._locations[path]
         return zlib.decompress(self._read(start + head_size, size)) if size else None
 
-    def head(self, path: str) -> bytes | None:
+    def wildcard_imports(self, path: str) -> bytes | None:
         _, start, size, _ = self._locations[path]
         return self._read(start, size) if size else None
 

@@ -37,33 +37,33 @@ class Excludes(NamedTuple):
 
 class _Configuration(NamedTuple):
     values: dict[str, str]
-    sources: StampedFiles
+    watched_files: StampedFiles
     is_conditional: bool  # An `includeIf` may make these values differ with the repository or the branch.
 
 
 _cache: dict[object, _Configuration] = {}
 
 
-def is_repository(repository_root: str, sources: StampedFiles) -> bool:
+def is_repository(repository_root: str, watched_files: StampedFiles) -> bool:
     """Say whether git treats a folder with a `.git` as a repository. A copied submodule or worktree may not be one."""
     head = os.path.join(git_folder(repository_root), "HEAD")
     if not (has_head := os.path.lexists(head)):
-        sources.add(head)
+        watched_files.add(head)
     return has_head
 
 
-def excludes_of(repository_root: str, sources: StampedFiles) -> Excludes:
+def excludes_of(repository_root: str, watched_files: StampedFiles) -> Excludes:
     """Return a repository's ignore files, and add every file that could change the answer to `sources`."""
     git_dir = git_folder(repository_root)
     common_dir = os.path.join(
         git_dir, os.fsdecode(read_file_or_empty(os.path.join(git_dir, "commondir")).rstrip(b"\r\n"))
     )
-    configuration = _configuration(repository_root, git_dir, common_dir, sources)
-    sources.include(configuration.sources)
+    configuration = _configuration(repository_root, git_dir, common_dir, watched_files)
+    watched_files.include(configuration.watched_files)
     files = [os.path.join(common_dir, "info", "exclude")]
     if excludes_file := configuration.values.get("core.excludesfile", _in_user_folder("ignore")):
         files.append(os.path.join(repository_root, os.path.expanduser(excludes_file)))
-    sources.add(*files)
+    watched_files.add(*files)
     return Excludes(files, configuration.values.get("core.ignorecase", "").lower() not in _FALSE)
 
 
@@ -78,18 +78,18 @@ def read_file_or_empty(path: str) -> bytes:
     return b""
 
 
-def _configuration(repository_root: str, git_dir: str, common_dir: str, sources: StampedFiles) -> _Configuration:
+def _configuration(repository_root: str, git_dir: str, common_dir: str, watched_files: StampedFiles) -> _Configuration:
     local_files = [os.path.join(common_dir, "config")]
     local_text = read_file_or_empty(local_files[0])
     if b"worktreeconfig" in local_text.lower():
         local_files.append(os.path.join(git_dir, "config.worktree"))
-    sources.add(*local_files)
+    watched_files.add(*local_files)
 
     environment = tuple(_config_environment())
     own_key = environment, repository_root, git_dir, *map(read_file_or_empty, local_files)
     shared_key = own_key if _NOT_SHAREABLE.search(local_text) else (environment, *_SETTING_LINE.findall(local_text))
     for key in (own_key, shared_key):
-        if (cached := _cache.get(key)) and not cached.sources.may_have_changed():
+        if (cached := _cache.get(key)) and not cached.watched_files.may_have_changed():
             return cached
     try:
         configuration = _ask_git(repository_root, git_dir)
@@ -105,8 +105,8 @@ def _configuration(repository_root: str, git_dir: str, common_dir: str, sources:
 
 def _ask_git(repository_root: str, git_dir: str) -> _Configuration | None:
     """Read the configuration with `git config`, or return None if that lists nothing."""
-    values, sources, is_conditional = {}, StampedFiles(), False
-    sources.add(*_outer_config_files())
+    values, watched_files, is_conditional = {}, StampedFiles(), False
+    watched_files.add(*_outer_config_files())
     fields = query(Path(repository_root), "config", "-z", "--show-origin", "--list").split("\0")
     if len(fields) < 2:
         return None
@@ -114,10 +114,10 @@ def _ask_git(repository_root: str, git_dir: str) -> _Configuration | None:
         key, has_value, value = entry.partition("\n")
         origin_file = os.path.join(repository_root, origin.removeprefix("file:"))
         if origin.startswith("file:"):
-            sources.add(origin_file)
+            watched_files.add(origin_file)
         if _INCLUDE_KEY.fullmatch(key):
-            # Git lists no setting from a missing or empty file, so an included file is watched by its name.
-            sources.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
+            # A missing or empty included file never appears in git's output, so watch the path that the include gives.
+            watched_files.add(included := os.path.join(os.path.dirname(origin_file), os.path.expanduser(value)))
             may_matter = (
                 value.startswith(_GIT_PREFIX) or _RELEVANT_SETTING.search(read_file_or_empty(included)) is not None
             )
@@ -130,18 +130,18 @@ def _ask_git(repository_root: str, git_dir: str) -> _Configuration | None:
         )
     if is_conditional:
         # An `includeIf` may depend on the branch, and these files say which branch is checked out.
-        sources.add(os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list"))
-    return _Configuration(values, sources, is_conditional)
+        watched_files.add(os.path.join(git_dir, "HEAD"), os.path.join(git_dir, "reftable", "tables.list"))
+    return _Configuration(values, watched_files, is_conditional)
 
 
 def _read_without_git(local_files: list[str]) -> _Configuration:
     """Read the settings directly, ignoring includes. This is used if git is missing or refuses the repository."""
-    values, sources = {}, StampedFiles()
+    values, watched_files = {}, StampedFiles()
     for path in (*_outer_config_files(), *local_files):
-        sources.add(path)
+        watched_files.add(path)
         for name, value in _SETTING_LINE.findall(read_file_or_empty(path)):
             values[f"core.{name.decode().lower()}"] = os.fsdecode(value.strip())
-    return _Configuration(values, sources, False)
+    return _Configuration(values, watched_files, False)
 
 
 def _config_environment() -> list[tuple[str, str]]:

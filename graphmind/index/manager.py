@@ -149,7 +149,7 @@ class IndexManager:
             self._read_catalog()
             self._update_cache.published(connection)
             self._update_cache.inputs(connection)
-            self._update_cache.heads(connection)
+            self._update_cache.wildcard_imports(connection)
             self._update_cache.paths(self._catalog.by_id.values()).named("")
 
     def discard(self) -> None:

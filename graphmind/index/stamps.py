@@ -18,12 +18,13 @@ _UNSURE, _MISSING = 0, -1
 def stamp_of(status: os.stat_result) -> int:
     """Return a file's stamp.
 
-    Two equal stamps prove that the contents are equal, provided that `is_settled` was true for the earlier stamp.
+    Two equal stamps prove that the contents are equal, provided that `has_reliable_timestamps` was true for the earlier
+    stamp.
     """
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)) or 1
 
 
-def is_settled(status: os.stat_result, at_ns: int | None = None) -> bool:
+def has_reliable_timestamps(status: os.stat_result, at_ns: int | None = None) -> bool:
     """Say whether a clock tick has passed since the file changed, so that another change would alter its timestamps."""
     changed = status.st_ctime_ns if os.name == "posix" else status.st_mtime_ns
     # A time that is a multiple of 10 ms suggests a file system with a coarse clock.
@@ -69,4 +70,4 @@ def _stamp_at(path: str, at_ns: int | None) -> int:
     if not stat.S_ISREG(status.st_mode):
         # A folder's stamp is just its inode, because the times of a folder such as `.git` change too often.
         return status.st_ino or 1
-    return stamp_of(status) if is_settled(status, at_ns) else _UNSURE
+    return stamp_of(status) if has_reliable_timestamps(status, at_ns) else _UNSURE

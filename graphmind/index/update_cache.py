@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The cached facts are dropped once they take more than this, which bounds a server's memory.
 _MAX_FACTS_BYTES = 32 * 2**20
-_HEADS_QUERY = "SELECT file, head FROM {} WHERE head <> ''"
+_WILDCARD_IMPORTS_QUERY = "SELECT file, wildcard_imports FROM {} WHERE wildcard_imports <> ''"
 
 
 class UpdateCache:
@@ -28,7 +28,7 @@ class UpdateCache:
         self._published: tuple[memoryview, memoryview] | None = None
         self._inputs: dict[int, NDArray[Any]] = {}
         self._paths: Paths | None = None
-        self._heads: dict[int, bytes] | None = None
+        self._wildcard_imports: dict[int, bytes] | None = None
         self._facts: dict[int, bytes] = {}
         self._facts_bytes = 0
 
@@ -36,10 +36,12 @@ class UpdateCache:
         """Update the cache for the replaced files. Their new rows must already be in the temporary database `stage`."""
         for file in replaced:
             self._facts.pop(file, None)
-            if self._heads is not None:
-                self._heads.pop(file, None)
-        if self._heads is not None:
-            self._heads.update(connection.execute(_HEADS_QUERY.format("stage.raw.parses")).fetchall())
+            if self._wildcard_imports is not None:
+                self._wildcard_imports.pop(file, None)
+        if self._wildcard_imports is not None:
+            self._wildcard_imports.update(
+                connection.execute(_WILDCARD_IMPORTS_QUERY.format("stage.raw.parses")).fetchall()
+            )
 
     def paths(self, files: Iterable[File]) -> Paths:
         self._paths = self._paths or Paths({file.path for file in files if file.searchable})
@@ -48,11 +50,11 @@ class UpdateCache:
     def forget_paths(self) -> None:
         self._paths = None
 
-    def heads(self, connection: Connection, table: str = "graph.raw.parses") -> dict[int, bytes]:
-        """Return each file's head, which is its packed wildcard imports. Files without any are left out."""
-        if self._heads is None:
-            self._heads = dict(connection.execute(_HEADS_QUERY.format(table)).fetchall())
-        return self._heads
+    def wildcard_imports(self, connection: Connection, table: str = "graph.raw.parses") -> dict[int, bytes]:
+        """Return each file's packed wildcard imports. Files without any are left out."""
+        if self._wildcard_imports is None:
+            self._wildcard_imports = dict(connection.execute(_WILDCARD_IMPORTS_QUERY.format(table)).fetchall())
+        return self._wildcard_imports
 
     def facts(self, file: int, fetch: Callable[[], bytes]) -> bytes:
         """Return a file's packed facts (parsed declarations).

@@ -21,7 +21,7 @@ class ManifestType(NamedTuple):
     ecosystem: str  # This names the package manager or build tool, such as `maven`.
     languages: str  # These are the languages that the tool builds, separated by spaces. Empty means any language.
     summarize: Callable[[ManifestSummary, str], None]  # This fills in a summary from the file's text.
-    # If true, a file of this type well below another belongs to the same build and is not listed, as with Makefiles.
+    # If true, one build has many such files, as with Makefiles. Those in deeper folders are then not listed.
     is_recursive: bool = False
     # If true, the file is a script such as `test.sh`. Only scripts near the top folder are listed, after the manifests.
     is_script: bool = False
@@ -50,7 +50,7 @@ class ProjectLayout(NamedTuple):
     declaration_files: str = ""  # This matches the ends of paths of files that only declare types, such as `.d.ts`.
     package_docs: str = ""  # This matches `<folder's name>/<file's name>` for the file that documents a package.
     doc_directives: str = ""  # This matches the starts of comments that are meant for a tool.
-    # This matches the tags, such as `go:mod`, for which `memory search` returns a note that summarizes the manifest.
+    # Searching the memory for a tag that matches this pattern, such as `go:mod`, returns a summary of the manifest.
     manifest_tags: str = ""
 
     package_stems: Sequence[str] = ()  # A file with such a stem, such as `package-info`, represents its folder.

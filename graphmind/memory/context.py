@@ -65,6 +65,6 @@ class Context(CodeContext):
         author = author or os.environ.get("GRAPHMIND_AUTHOR") or ("user" if self.caller.allow_outside else "agent")
         return self.index_manager.cached(RecordStore).transaction(self.tenant, author)
 
-    def release(self) -> None:
-        super().release()
+    def unlock_index(self) -> None:
+        super().unlock_index()
         vars(self).pop("locator", None)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NotRequired, TypedDict, TypeVar, cast
 
 from graphmind.index.context import CodeContext
-from graphmind.navigate.symbols import find_own_and_used_symbols, find_symbols, suggestions
+from graphmind.navigate.symbols import find_symbols, find_symbols_across_repositories, suggestions
 from graphmind.render.budget import Items, Paged
 from graphmind.render.positions import Position
 from graphmind.store.graph import Graph
@@ -70,7 +70,7 @@ def look_up(
     With `about_uses`, a question that is limited to one repository also finds the definitions that this
     repository uses from other repositories.
     """
-    find = find_own_and_used_symbols if about_uses else find_symbols
+    find = find_symbols_across_repositories if about_uses else find_symbols
     nodes = find(context.graph, name, context.path)
     return answer(nodes) if nodes else not_found(context, name, answer([]).build(0, 0))
 

@@ -57,7 +57,7 @@ def find_symbols(graph: Graph, query: str, normalize: NormalizePath) -> list[Nod
     return _find_by_name(graph, query) or modules_of(graph, find_files(graph, query, normalize))
 
 
-def find_own_and_used_symbols(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
+def find_symbols_across_repositories(graph: Graph, query: str, normalize: NormalizePath) -> list[Node]:
     """Returns the definitions that a name means in a question about uses, such as `callers`.
 
     If the question is limited to one repository, that repository's definitions come first. They are followed by the

@@ -90,8 +90,8 @@ class Operation(Generic[Arguments, AnyResult]):
     # given.
     writes: bool | str
     alias: str | None  # This is the name of the same operation in a tool that graphmind replaces, such as memd.
-    # This returns the places in the code that a result shows. They are used to attach notes to the result, and to save
-    # the result.
+    # This returns the places in the code that a result shows. Notes about these places are added to the result, and a
+    # saved result stores these places.
     positions: Callable[[Any], Iterable[Position]] | None
 
     def writes_for(self, request: Request) -> bool:

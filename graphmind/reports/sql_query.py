@@ -42,7 +42,7 @@ def run_sql(context: Context, query: str, first: int, max_rows: int) -> Items[Ro
     memory_tables = memory_tables_for(query, context.tenant, lambda: context.store, lambda: context.locator)
     if any(table.rows for table in memory_tables) and (other_repository_ids := anchored_elsewhere(context)):
         memory_tables = [_without_records(table, other_repository_ids) for table in memory_tables]
-    context.release()
+    context.unlock_index()
     context.index_manager.refresh()
     columns, rows, total = run_query(
         context.index_manager.database, query, memory_tables, folder=context.repo, start=first, max_rows=max_rows

@@ -14,7 +14,7 @@ from graphmind.resolve.candidates import (
     ANY_SHAPE,
     MAX_LINEAR_SCAN,
     Shape,
-    memoize_if_many,
+    memoize_if_many_candidates,
     names_shape,
     sequence_shape,
     shortlist,
@@ -164,7 +164,7 @@ class CallEvaluator(MemberEvaluator):
         return self.default_type_argument(parameter)
 
     def constructor(self, instance: Instance) -> Function | None:
-        member = self.find_member(self.own_instance(instance.symbol), self.constructor_name)
+        member = self.find_member(self.self_instance(instance.symbol), self.constructor_name)
         return member if isinstance(member, Function) else None
 
     def construct(self, type_: Value, arguments: Arguments) -> Value:
@@ -224,7 +224,7 @@ class CallEvaluator(MemberEvaluator):
 
         if not self.ordered_overloads:
             return compute()  # This is not cached, because the result may depend on more than the cache key holds.
-        return memoize_if_many(
+        return memoize_if_many_candidates(
             self.project, ("signatures", _overload_key(function), count), len(function.symbols), compute
         )
 

@@ -87,7 +87,7 @@ def shortlist_by_name(
     return shortlist(project, key, class_parts, lambda part: names_shape(names_of(part)), lambda: names_shape(names))
 
 
-def memoize_if_many(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
+def memoize_if_many_candidates(project: Project, key: Hashable, count: int, compute: Callable[[], T]) -> T:
     """Return `compute()`, which looks at `count` candidates. If `count` is large, cache the result under `key`."""
     if count <= MAX_LINEAR_SCAN:
         return compute()

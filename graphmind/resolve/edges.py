@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
-from graphmind.resolve.candidates import MAX_AMBIGUOUS_OVERLOADS, MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_AMBIGUOUS_OVERLOADS, MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.external_names import ExternalNamer, NamingScheme
 from graphmind.resolve.memo import OverBudgetError, TooDeepError
@@ -326,7 +326,7 @@ class EdgeBuilder:
         def compute() -> Iterable[Symbol]:
             return {(symbol.definition.id, symbol.definition.is_node): symbol for symbol in symbols}.values()
 
-        return memoize_if_many(self.rules.project, ("distinct", symbols), len(symbols), compute)
+        return memoize_if_many_candidates(self.rules.project, ("distinct", symbols), len(symbols), compute)
 
     def _add_targets(self, targets: _Targets, *symbols: Symbol) -> None:
         targets.alternatives += 1

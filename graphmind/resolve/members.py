@@ -75,7 +75,7 @@ class MemberEvaluator(NameEvaluator):
         positions = symbol.definition.type_parameters
         return [self.symbol(symbol.unit, position) for position in positions] if positions else ()
 
-    def own_instance(self, class_: Symbol) -> Instance:
+    def self_instance(self, class_: Symbol) -> Instance:
         """Return the type of `self` inside a class. For `class Box<T>`, that is `Box<T>`."""
         return Instance(class_, tuple(map(TypeParameter, self.type_parameters(class_))))
 
@@ -93,7 +93,7 @@ class MemberEvaluator(NameEvaluator):
                     part = self.boxed(part)
                     chains.append(self.instance_ancestors(part) if isinstance(part, Instance) else [part])
             inherited = [ancestor for ancestor in self.linearise(chains) if ancestor_key(ancestor) is not class_]
-            return (self.own_instance(class_), *inherited[:MAX_ANCESTORS])
+            return (self.self_instance(class_), *inherited[:MAX_ANCESTORS])
 
         return self.memoize(("ancestors", class_), compute, (Instance(class_),))
 
@@ -133,7 +133,7 @@ class MemberEvaluator(NameEvaluator):
                 return value
             symbol = value.symbol
             if symbol.definition.kind in CLASS_KINDS:
-                return self.own_instance(symbol)
+                return self.self_instance(symbol)
             value = self.type_of(symbol) if symbol.definition.type else UNKNOWN
         return UNKNOWN
 
@@ -298,7 +298,7 @@ class MemberEvaluator(NameEvaluator):
     def super_member(self, class_: Symbol, name: str) -> Value | None:
         member = self.inherited_member(class_, self.ancestors(class_)[1:], name)
         if member is None:
-            member = self.missing_member(self.own_instance(class_), name, TypeParameter(class_))
+            member = self.missing_member(self.self_instance(class_), name, TypeParameter(class_))
         if type(member) is ExternalMember:
             return ExternalMember(member.value)
         return replace(member, direct=True) if isinstance(member, Function) else member

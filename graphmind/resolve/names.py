@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import ClassVar
 from zlib import crc32
 
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.inputs import INFERRED, MEMBER_NAMES
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -100,7 +100,7 @@ class NameEvaluator:
         def compute() -> Value:
             return self.merge_declarations([self.resolve_reference(container.unit, expr) for expr in exprs])
 
-        return memoize_if_many(self.project, ("namesakes", container, name), len(exprs), compute)
+        return memoize_if_many_candidates(self.project, ("namesakes", container, name), len(exprs), compute)
 
     def declares(self, container: Symbol, name: str) -> bool:
         self.consult(container.unit, name)

@@ -20,7 +20,7 @@ from graphmind.resolve.manifests import KeyRead, Manifest, ParseManifest, load_d
 from graphmind.resolve.memo import Memo
 from graphmind.resolve.paths import Paths
 from graphmind.resolve.units import SourceUnit
-from graphmind.syntax.facts import Head
+from graphmind.syntax.facts import WildcardImports
 
 # A file's facts are its parsed definitions and expressions, and they are stored packed (encoded). This many bytes of
 # packed facts stay loaded. The unpacked facts and the cached results take about 40 times as much memory.
@@ -30,7 +30,7 @@ MAX_LOADED_HIGH = 14_000_000
 # A file that is loaded only for lookups stays mostly packed, so it counts for only a fraction of its size.
 _PACKED_SIZE_DIVISOR = 4
 
-_HEAD = msgspec.msgpack.Decoder(Head)
+_WILDCARD_IMPORTS = msgspec.msgpack.Decoder(WildcardImports)
 
 
 class Sources(Protocol):
@@ -41,7 +41,7 @@ class Sources(Protocol):
 
     def facts(self, path: str) -> bytes | None: ...
 
-    def head(self, path: str) -> bytes | None:
+    def wildcard_imports(self, path: str) -> bytes | None:
         """Return a file's packed wildcard imports, or None if it has none."""
 
     def publishers(self, key: str) -> Sequence[str]:
@@ -144,8 +144,8 @@ class Project:
     def wildcards(self, path: str) -> Sequence[Sequence[Any]]:
         """Return the expressions of a file's own wildcard imports, at a fraction of the cost of loading its unit."""
         self._consult(path, WILDCARDS)
-        data = self._sources.head(path) if path in self._files else None
-        return _HEAD.decode(data).wildcards if data else ()
+        data = self._sources.wildcard_imports(path) if path in self._files else None
+        return _WILDCARD_IMPORTS.decode(data).wildcards if data else ()
 
     def library(self, language: str, name: str) -> SourceUnit | None:
         """Return a stub from `grammars/<language>/stdlib/`, or None if there is none of that name."""

@@ -134,7 +134,7 @@ class _Search:
         if self._mode == "semantic":
             from graphmind.search.semantic.search import semantic_hits
 
-            context.release()
+            context.unlock_index()
             hits, warning = semantic_hits(context.index_manager, self.scope, words, explain=request.explain)
             if warning:
                 self._common_fields["warning"] = warning

@@ -162,15 +162,15 @@ class Facts(Struct, array_like=True, gc=False):
     published: dict[str, list[Expr]]  # Any file can look these values up by a global key, such as a qualified name.
 
 
-class Head(Struct, array_like=True, gc=False):
+class WildcardImports(Struct, array_like=True, gc=False):
     """Holds only a file's wildcard imports, so that a chain of includes is followed without loading all its facts."""
 
     wildcards: list[Sequence[Any]]
 
 
-def head_of(facts: Facts) -> Head | None:
+def wildcard_imports_of(facts: Facts) -> WildcardImports | None:
     module = facts.definitions[0]
-    return Head([facts.expressions[wildcard] for wildcard in module.wildcards]) if module.wildcards else None
+    return WildcardImports([facts.expressions[wildcard] for wildcard in module.wildcards]) if module.wildcards else None
 
 
 class Use(Struct, array_like=True, gc=False):

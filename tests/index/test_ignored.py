@@ -51,7 +51,7 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def settled(monkeypatch):
     """Every file counts as old at once, so that a change is seen by its stamp and not because it is recent."""
-    monkeypatch.setattr(stamps, "is_settled", lambda status, at_ns=None: True)
+    monkeypatch.setattr(stamps, "has_reliable_timestamps", lambda status, at_ns=None: True)
 
 
 def repository(folder, *options):

@@ -10,7 +10,7 @@ from graphmind.languages.extract import extract
 from graphmind.languages.resolver import Resolver
 from graphmind.resolve.paths import Paths
 from graphmind.store.schema import Edge
-from graphmind.syntax.facts import head_of
+from graphmind.syntax.facts import wildcard_imports_of
 from graphmind.syntax.grammars import language_of
 
 
@@ -30,7 +30,7 @@ class MemorySources:
         return msgspec.msgpack.encode(self.extractions[path].facts) if path in self.extractions else None
 
     def head(self, path):
-        head = head_of(self.extractions[path].facts) if path in self.extractions else None
+        head = wildcard_imports_of(self.extractions[path].facts) if path in self.extractions else None
         return head and msgspec.msgpack.encode(head)
 
     def publishers(self, key):

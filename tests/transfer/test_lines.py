@@ -191,7 +191,7 @@ def test_what_was_erased_stays_erased_unless_asked_for(checkout):
     id_ = workspace.memory_add("Secret.")["chunk_id"]
     path = workspace.export()
     workspace.call("memory.forget", chunk_id=id_)
-    assert "1 record left out, having been erased here" in workspace.text("memory.import", file=path)
+    assert "1 record skipped as erased from this memory" in workspace.text("memory.import", file=path)
     assert workspace.take(path, revive=True, dry_run=True)["imported"] == 1 and not workspace.texts()
     assert workspace.take(path, revive=True)["imported"] == 1 and workspace.texts() == ["Secret."]
     for _ in range(2):

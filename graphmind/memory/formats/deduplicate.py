@@ -23,7 +23,7 @@ _PREFILTER_CHARS = 300
 def drop_duplicates(
     incoming: Sequence[Record], stored: Iterable[Record], threshold: float | None, now: int
 ) -> list[Record]:
-    """Return the incoming records whose text their project does not have yet.
+    """Return the incoming records whose text is not already stored in the same project.
 
     With a `threshold`, texts at least that similar count as duplicates too. If several incoming records have the same
     text, a current record is preferred to an expired or superseded one, and then the newest is preferred.

@@ -17,7 +17,7 @@ _COUNT_LABELS = {
     "filtered": "archived and left out",
 }
 _OMISSIONS = {
-    "erased": "left out, having been erased here; --revive imports them too",
+    "erased": "skipped as erased from this memory; use --revive to import them",
     "other_tenants": "of other tenants left out",
     "policies": "left out, because only a person can import a policy",
 }

@@ -1,6 +1,7 @@
 """Writes and verifies the archive of the records that a purge removes.
 
-The file has the same layout as an archive of the memory tool memd. graphmind adds its own record to each entry.
+The file has the same layout as an archive of the memory tool memd. Each entry has one extra field, which
+holds the whole graphmind record.
 """
 
 from __future__ import annotations

@@ -101,7 +101,7 @@ def rank(
         proximity_by_name = _proximity_to_words(context, query)
         proximity = proximity_by_name | _proximity_to_mentions(context, query) | proximity
         # Embedding can take a while, and other processes should not wait for the index meanwhile.
-        context.release()
+        context.unlock_index()
         matches, warning = _text_matches(context, query, accepts, limit)
         # Two groups of records are included even if their text does not match: the notes on the code that the question
         # is about, and the latest task steps of a type that the mode favours.

@@ -28,7 +28,7 @@ from graphmind.memory.views.hits import HIT_WIDTH
 from graphmind.memory.views.trust import trust_view
 from graphmind.operations.memory.arguments import VisibilityRequest
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.task.arguments import ArtifactId, MaxResults, TaskId, about_name
+from graphmind.operations.task.arguments import ArtifactId, MaxResults, TaskId, name_argument
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import shrinkable_items
 
@@ -67,8 +67,8 @@ def get(context: Context, request: GetArtifact) -> Items[dict[str, Any]]:
 
 
 class ListThread(Request):
-    artifact_id: Annotated[str, about_name("Any artifact of the thread.")] | None = None
-    thread_id: Annotated[str, about_name("The thread's id. The steps of a task form a thread.")] | None = None
+    artifact_id: Annotated[str, name_argument("Any artifact of the thread.")] | None = None
+    thread_id: Annotated[str, name_argument("The thread's id. The steps of a task form a thread.")] | None = None
 
 
 class Thread(Paged):
@@ -120,7 +120,7 @@ class Search(VisibilityRequest):
     query: Annotated[str, about("Words or a question. Without one, the newest come first.", max_length=10_000)] = ""
     k: MaxResults = 20
     task_id: TaskId | None = None
-    artifact_kind: Annotated[str, about_name("Only this kind, such as decision.", "--kind")] | None = None
+    artifact_kind: Annotated[str, name_argument("Only this kind, such as decision.", "--kind")] | None = None
     filters: Annotated[Filters, about(f"Exact values of: {', '.join(Filters.__struct_fields__)}.")] | None = None
     mode: Annotated[Mode, about("The search mode, as in memory.search.", rare=True)] = "generic"
     compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False

@@ -13,7 +13,7 @@ from graphmind.memory.tasks.steps import StepOptions
 from graphmind.memory.views.tasks import entry_line
 from graphmind.operations.memory.arguments import WriteRequest
 from graphmind.operations.registry import about, operation
-from graphmind.operations.task.arguments import MaxResults, TaskId, about_list, about_name
+from graphmind.operations.task.arguments import MaxResults, TaskId, list_argument, name_argument
 from graphmind.render.budget import DEFAULT_TOKENS, Items, printable
 from graphmind.render.results import single_result
 
@@ -21,12 +21,12 @@ from graphmind.render.results import single_result
 class FindRelated(WriteRequest):
     claim: Annotated[str, about("The statement to check.", max_length=10_000)]
     task_id: TaskId | None = None
-    thread_id: Annotated[str, about_name("Only this thread.", rare=True)] | None = None
-    candidate_artifact_ids: Annotated[list[str], about_list("Only these artifacts.")] = field(default_factory=list)
+    thread_id: Annotated[str, name_argument("Only this thread.", rare=True)] | None = None
+    candidate_artifact_ids: Annotated[list[str], list_argument("Only these artifacts.")] = field(default_factory=list)
     k: MaxResults = 8
     include_digests: Annotated[bool, about("Also consult the project's summary, which covers its notes.")] = False
     create_artifact: Annotated[bool, about("Store the outcome as an artifact. That verifies nothing.")] = False
-    record_task_id: Annotated[str, about_name("The task to store that artifact in.", rare=True)] | None = None
+    record_task_id: Annotated[str, name_argument("The task to store that artifact in.", rare=True)] | None = None
 
 
 def _claim_check_text(result: dict[str, Any]) -> list[str]:

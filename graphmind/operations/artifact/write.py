@@ -15,11 +15,11 @@ from graphmind.operations.task import arguments
 from graphmind.operations.task.arguments import (
     StepRequest,
     TaskId,
-    about_list,
-    about_name,
-    about_text,
     append_step,
+    list_argument,
+    name_argument,
     step_fields,
+    text_argument,
 )
 from graphmind.render.budget import Items
 from graphmind.render.results import single_result
@@ -43,35 +43,39 @@ class WriteArtifact(StepRequest, kw_only=True):
     """Holds the arguments of `artifact.create`. The other four operations are presets of it with the kind fixed."""
 
     artifact_kind: Annotated[Kind, about("The artifact's kind. A digest cannot be written.", rare=True)] | None = None
-    reply_to_artifact_id: Annotated[str, about_name("The artifact that this one replies to.", "--reply-to")] | None = (
-        None
-    )
+    reply_to_artifact_id: (
+        Annotated[str, name_argument("The artifact that this one replies to.", "--reply-to")] | None
+    ) = None
     summary: arguments.Summary | None = None
     task_id: TaskId | None = None
     why_chosen: arguments.Why | None = None
-    alternatives: Annotated[list[str], about_list("What was not chosen.", "--instead-of")] = field(default_factory=list)
+    alternatives: Annotated[list[str], list_argument("What was not chosen.", "--instead-of")] = field(
+        default_factory=list
+    )
     supports_claim: arguments.Supports | None = None
     refutes: arguments.Refutes = False
-    requested_action: Annotated[str, about_text("What the reader is asked to do.")] | None = None
-    method_summary: Annotated[str, about_text("How it was done.", "--method")] | None = None
+    requested_action: Annotated[str, text_argument("What the reader is asked to do.")] | None = None
+    method_summary: Annotated[str, text_argument("How it was done.", "--method")] | None = None
     validation: arguments.Validation = field(default_factory=list)
     confidence: arguments.Confidence | None = None
 
-    artifact_role: Annotated[str, about_name("Any word for the artifact's role.", rare=True)] | None = None
+    artifact_role: Annotated[str, name_argument("Any word for the artifact's role.", rare=True)] | None = None
     thread_id: (
-        Annotated[str, about_name("By default, the thread of the artifact replied to, or else of the task.", rare=True)]
+        Annotated[
+            str, name_argument("By default, the thread of the artifact replied to, or else of the task.", rare=True)
+        ]
         | None
     ) = None
     relation_kind: (
-        Annotated[str, about_name("Any word for the relation to the artifact replied to.", rare=True)] | None
+        Annotated[str, name_argument("Any word for the relation to the artifact replied to.", rare=True)] | None
     ) = None
-    challenge_id: Annotated[str, about_name("Any id, to search by.", rare=True)] | None = None
-    related_artifact_ids: Annotated[list[str], about_list("Other related artifacts.")] = field(default_factory=list)
-    contributors: Annotated[list[Any], about_list("Who else took part, as JSON.")] = field(default_factory=list)
-    verification_status: Annotated[str, about_name("Any word. It has no effect on trust.", rare=True)] | None = None
-    approval_state: Annotated[str, about_name("Any word. It has no effect on trust.", rare=True)] | None = None
-    policy_tags: Annotated[list[str], about_list("Any labels.")] = field(default_factory=list)
-    status: Annotated[str, about_name("Any word.", rare=True)] | None = None
+    challenge_id: Annotated[str, name_argument("Any id, to search by.", rare=True)] | None = None
+    related_artifact_ids: Annotated[list[str], list_argument("Other related artifacts.")] = field(default_factory=list)
+    contributors: Annotated[list[Any], list_argument("Who else took part, as JSON.")] = field(default_factory=list)
+    verification_status: Annotated[str, name_argument("Any word. It has no effect on trust.", rare=True)] | None = None
+    approval_state: Annotated[str, name_argument("Any word. It has no effect on trust.", rare=True)] | None = None
+    policy_tags: Annotated[list[str], list_argument("Any labels.")] = field(default_factory=list)
+    status: Annotated[str, name_argument("Any word.", rare=True)] | None = None
 
     goal: arguments.Goal | None = None
     motivation: arguments.Motivation | None = None

@@ -66,10 +66,10 @@ def impact(context: Context, request: FindImpact) -> Items[Impact]:
     Certain results are listed apart from possible ones, each with the nearest first.
     """
     from graphmind.impact.report import ImpactOptions, answer_impact
-    from graphmind.impact.subject import Subject
+    from graphmind.impact.subject import ChangeSelection
     from graphmind.reports.impact_notes import find_definitions_with_notes
 
-    subject = Subject(request.targets, request.staged, request.commit, request.base, request.patch)
+    subject = ChangeSelection(request.targets, request.staged, request.commit, request.base, request.patch)
     options = ImpactOptions(
         only=request.only,
         depth=request.depth,

@@ -12,7 +12,7 @@ from graphmind.memory.views.hits import COMPACT_WIDTH, HIT_WIDTH
 from graphmind.operations.context.subsystems import context_records
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
 from graphmind.operations.seek_request import SeekRequest
-from graphmind.operations.task.arguments import MaxResults, Query, about_list
+from graphmind.operations.task.arguments import MaxResults, Query, list_argument
 from graphmind.render.budget import Items
 from graphmind.render.untrusted import one_line
 from graphmind.reports.briefing.project import ProjectBrief, project_brief, project_brief_text
@@ -52,7 +52,7 @@ def brief_project(context: Context, request: BriefProject) -> Items[ProjectBrief
 class FindRelevant(Request):
     task: Annotated[str, about("What is about to be done.", max_length=10_000)]
     k: MaxResults = 20
-    subsystem_keys: Annotated[list[str], about_list("Only what is about these subsystems.", "--subsystem")] = field(
+    subsystem_keys: Annotated[list[str], list_argument("Only what is about these subsystems.", "--subsystem")] = field(
         default_factory=list
     )
     include_hot: Annotated[bool, about("Put the newest notes tagged ctx:tier:hot first. False leaves them out.")] = True

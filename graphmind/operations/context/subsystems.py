@@ -15,7 +15,7 @@ from graphmind.memory.context import Context
 from graphmind.memory.records import Record
 from graphmind.memory.tasks.digests import Digests
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.task.arguments import MaxResults, about_name
+from graphmind.operations.task.arguments import MaxResults, name_argument
 from graphmind.render.budget import Items, Paged
 from graphmind.render.untrusted import one_line
 from graphmind.reports.briefing.agents import Suggestions, suggest_agents, suggestions_text
@@ -30,7 +30,7 @@ def context_records(context: Context, request: Request) -> list[Record]:
 
 
 class ListSubsystems(Request):
-    prefix: Annotated[str, about_name("Only subsystems whose key starts with this.")] = ""
+    prefix: Annotated[str, name_argument("Only subsystems whose key starts with this.")] = ""
     limit: Limit = 50
 
 
@@ -52,7 +52,7 @@ def list_subsystems(context: Context, request: ListSubsystems) -> Items[Subsyste
 
 
 class GetFiles(Request):
-    subsystem_key: Annotated[str, about_name("A key that `context subsystems` lists, or a folder.")]
+    subsystem_key: Annotated[str, name_argument("A key that `context subsystems` lists, or a folder.")]
     limit: Limit = 50
 
 

@@ -24,115 +24,115 @@ MAX_NAME = 300
 MAX_LIST_ITEMS = 1000
 
 
-def about_text(description: str, *flags: str) -> Meta:
+def text_argument(description: str, *flags: str) -> Meta:
     return about(description, *flags, max_length=MAX_PROSE)
 
 
-def about_name(description: str, *flags: str, rare: bool = False) -> Meta:
+def name_argument(description: str, *flags: str, rare: bool = False) -> Meta:
     return about(description, *flags, rare=rare, max_length=MAX_NAME)
 
 
-def about_list(description: str, *flags: str) -> Meta:
+def list_argument(description: str, *flags: str) -> Meta:
     return about(description, *flags, max_length=MAX_LIST_ITEMS)
 
 
-TaskId = Annotated[str, about_name("A task's id, or its last 8 characters.", "--task")]
+TaskId = Annotated[str, name_argument("A task's id, or its last 8 characters.", "--task")]
 
 
-ArtifactId = Annotated[str, about_name("An artifact's id, or its last 8 characters.")]
+ArtifactId = Annotated[str, name_argument("An artifact's id, or its last 8 characters.")]
 
 
-Query = Annotated[str, about("List first what is most relevant to this text.", max_length=10_000)]
+Query = Annotated[str, about("Sort the results by their relevance to this text.", max_length=10_000)]
 
 
 MaxResults = Annotated[int, about("At most this many.", "--limit", ge=1, le=MAX_COUNT)]
 
 
-Goal = Annotated[str, about_text("What the task is for.")]
+Goal = Annotated[str, text_argument("What the task is for.")]
 
 
-Motivation = Annotated[str, about_text("Why the task matters.")]
+Motivation = Annotated[str, text_argument("Why the task matters.")]
 
 
-Hypothesis = Annotated[str, about_text("What is expected to be true.")]
+Hypothesis = Annotated[str, text_argument("What is expected to be true.")]
 
 
-Question = Annotated[str, about_text("The question that the task answers.")]
+Question = Annotated[str, text_argument("The question that the task answers.")]
 
 
-ExpectedOutputs = Annotated[list[str], about_list("What the task should produce.")]
+ExpectedOutputs = Annotated[list[str], list_argument("What the task should produce.")]
 
 
-ParentTask = Annotated[str, about_name("The task that this task is part of.", "--parent")]
+ParentTask = Annotated[str, name_argument("The task that this task is part of.", "--parent")]
 
 
-Summary = Annotated[str, about_text("A summary. Its first line is shown beside the code.")]
+Summary = Annotated[str, text_argument("A summary. Its first line is shown beside the code.")]
 
 
-Blockers = Annotated[list[str], about_list("What is in the way.", "--blocker")]
+Blockers = Annotated[list[str], list_argument("What is in the way.", "--blocker")]
 
 
-FailedAttempts = Annotated[list[str], about_list("What was tried and failed.", "--failed")]
+FailedAttempts = Annotated[list[str], list_argument("What was tried and failed.", "--failed")]
 
 
-NextStep = Annotated[str, about_text("What to do next.", "--next")]
+NextStep = Annotated[str, text_argument("What to do next.", "--next")]
 
 
-Tool = Annotated[str, about_name("The program or tool.")]
+Tool = Annotated[str, name_argument("The program or tool.")]
 
 
-Version = Annotated[str, about_name("The tool's version.", rare=True)]
+Version = Annotated[str, name_argument("The tool's version.", rare=True)]
 
 
-Command = Annotated[str, about_text("The command line. It is stored, never run.")]
+Command = Annotated[str, text_argument("The command line. It is stored, never run.")]
 
 
-Why = Annotated[str, about_text("Why this was chosen.", "--why")]
+Why = Annotated[str, text_argument("Why this was chosen.", "--why")]
 
 
 Parameters = Annotated[Any, about("The run's settings, as JSON.")]
 
 
-Inputs = Annotated[list[str], about_list("What the run reads.")]
+Inputs = Annotated[list[str], list_argument("What the run reads.")]
 
 
-Outputs = Annotated[list[str], about_list("What the run produced.")]
+Outputs = Annotated[list[str], list_argument("What the run produced.")]
 
 
 Metrics = Annotated[Any, about("Figures, as JSON.")]
 
 
-Notes = Annotated[str, about_text("What happened.")]
+Notes = Annotated[str, text_argument("What happened.")]
 
 
-Validation = Annotated[list[str], about_list("How the result was checked.", "--checked")]
+Validation = Annotated[list[str], list_argument("How the result was checked.", "--checked")]
 
 
-EvidenceKind = Annotated[str, about_name("Any word, such as test, benchmark or log.", "--kind")]
+EvidenceKind = Annotated[str, name_argument("Any word, such as test, benchmark or log.", "--kind")]
 
 
 Supports = Annotated[bool, about("True if the evidence supports the claim, false if it refutes it.", "--supports")]
 
 
-Refutes = Annotated[bool, about("The same as supports_claim: false.", rare=True)]
+Refutes = Annotated[bool, about("The evidence refutes the claim. This equals supports_claim=false.", rare=True)]
 
 
-MetricName = Annotated[str, about_name("What was measured.")]
+MetricName = Annotated[str, name_argument("What was measured.")]
 
 
 MetricValue = Annotated[float | int | bool | str | list[Any] | dict[str, Any], about("The measurement.")]
 
 
-WhatWorked = Annotated[list[str], about_list("What worked.", "--worked")]
+WhatWorked = Annotated[list[str], list_argument("What worked.", "--worked")]
 
 
-WhatFailed = Annotated[list[str], about_list("What failed.")]
+WhatFailed = Annotated[list[str], list_argument("What failed.")]
 
 
-Uncertainty = Annotated[list[str], about_list("What is still unsure.")]
+Uncertainty = Annotated[list[str], list_argument("What is still unsure.")]
 
 
-Followups = Annotated[list[str], about_list("What is left to do.", "--followup")]
+Followups = Annotated[list[str], list_argument("What is left to do.", "--followup")]
 
 
 Confidence = Annotated[float, about("From 0 to 1.", ge=0, le=1)]
@@ -155,7 +155,7 @@ class Entity(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class StepRequest(NoteRequest, kw_only=True):
-    session_id: Annotated[str, about_name("By default, the current session.", rare=True)] | None = None
+    session_id: Annotated[str, name_argument("By default, the current session.", rare=True)] | None = None
     provenance: (
         Annotated[Provenance, about("uri, repo, commit, path, tool_name, tool_version, tool_call_id.", rare=True)]
         | None

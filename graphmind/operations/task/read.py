@@ -20,16 +20,16 @@ from graphmind.memory.views.tasks import (
     task_view,
 )
 from graphmind.operations.registry import MAX_COUNT, Request, about, operation
-from graphmind.operations.task.arguments import MaxResults, Query, TaskId, about_name
+from graphmind.operations.task.arguments import MaxResults, Query, TaskId, name_argument
 from graphmind.render.budget import Items, Paged
 from graphmind.render.results import shrinkable_items
 from graphmind.render.untrusted import one_line
 
 
 class ListTasksRequest(Request):
-    status: Annotated[str, about_name("Only tasks with this status, or `open` for all that are unfinished.")] | None = (
-        None
-    )
+    status: (
+        Annotated[str, name_argument("Only tasks with this status, or `open` for all that are unfinished.")] | None
+    ) = None
     limit: Annotated[int, about("At most this many on a page.", ge=1, le=MAX_COUNT)] | None = None
 
 
@@ -89,7 +89,7 @@ def get(context: Context, request: GetTaskRequest) -> Items[TaskHistory]:
 
 class ResumeTaskRequest(Request):
     task_id: (
-        Annotated[str, about_name("A task's id, or its last 8 characters. By default, the latest open task.")] | None
+        Annotated[str, name_argument("A task's id, or its last 8 characters. By default, the latest open task.")] | None
     ) = None
     query: Query = ""
     k: MaxResults = 20

@@ -42,9 +42,9 @@ from graphmind.operations.task.arguments import (
     Version,
     WhatWorked,
     Why,
-    about_list,
-    about_name,
     append_step,
+    list_argument,
+    name_argument,
     step_fields,
 )
 from graphmind.render.budget import Items
@@ -116,7 +116,9 @@ def run_start(context: Context, request: RunStartRequest) -> Items[StepResult]:
 
 class RunFinishRequest(StepRequest):
     task_id: TaskId
-    status: Annotated[str, about_name("Any word, such as completed. The words failed, error and timeout mean failure.")]
+    status: Annotated[
+        str, name_argument("Any word, such as completed. The words failed, error and timeout mean failure.")
+    ]
     tool_name: Tool | None = None
     command: Command | None = None
     tool_version: Version | None = None
@@ -168,10 +170,12 @@ def add_evidence(context: Context, request: EvidenceRequest) -> Items[StepResult
 
 class FinishRequest(StepRequest):
     task_id: TaskId
-    status: Annotated[str, about_name("Any word, such as failed. A blocked or paused task stays open.")] = "completed"
+    status: Annotated[str, name_argument("Any word, such as failed. A blocked or paused task stays open.")] = (
+        "completed"
+    )
     summary: Summary | None = None
     what_worked: WhatWorked = field(default_factory=list)
-    what_failed: Annotated[list[str], about_list("What failed.", "--failed")] = field(default_factory=list)
+    what_failed: Annotated[list[str], list_argument("What failed.", "--failed")] = field(default_factory=list)
     validation: Validation = field(default_factory=list)
     uncertainty: Uncertainty = field(default_factory=list)
     followups: Followups = field(default_factory=list)

@@ -1,4 +1,4 @@
-"""Builds the panoramic report: the riskiest modules, the import cycles, the subsystems and the unused code."""
+"""Builds `report panoramic`, an overview of risky modules, import cycles, subsystems and unused code."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
     }
     if only:
         sections = {name: rows for name, rows in sections.items() if name in only}
-    set_apart = Counter(_reason_left_out(structure, file) for file in scope_files if file.file not in shown_ids)
+    left_out_counts = Counter(_reason_left_out(structure, file) for file in scope_files if file.file not in shown_ids)
 
     def build_page(rows: dict[str, list[Any]]) -> Report:
         return {
@@ -69,7 +69,7 @@ def build_report(context: CodeContext, scope: str | None, top_n: int | None, onl
             "unused": [_unused_row(graph.files, finding) for finding in rows.get("unused", ())],
             "total_modules": len(risks),
             "totals": {name: totals[name] for name in sections},
-            "set_apart": dict(set_apart.most_common()),
+            "set_apart": dict(left_out_counts.most_common()),
             "history": churn.explanation,
         }
 

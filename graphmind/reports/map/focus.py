@@ -39,7 +39,7 @@ def resolve_focus(context: Context, terms: list[str]) -> Focus:
         else:
             similar = suggestions(context.graph, term)
             hint = f"; did you mean {', '.join(similar[:3])}?" if similar else ""
-            raise UsageError(f"the focus {term[:100]} is no symbol, and no file or folder with code{hint}")
+            raise UsageError(f"the focus {term[:100]} matches no symbol, source file or source folder{hint}")
     warnings = []
     for question, (hits, warning) in zip(questions, _search(context, questions), strict=True):
         term_weights = _weigh_hits(context, hits[:_HITS_PER_QUESTION])
@@ -62,7 +62,7 @@ def _search(context: Context, questions: list[str]) -> list[tuple[list[Hit], str
         return []
     from graphmind.search.semantic.search import semantic_hits
 
-    context.release()
+    context.unlock_index()
     scope = Scope(lambda file: bool(file.language) and context.covers(file.path))
     return [semantic_hits(context.index_manager, scope, question, explain=False) for question in questions]
 

@@ -75,7 +75,7 @@ class NameMatcher:
         self._terms = question.terms
         self._word_scores: dict[str, float] = {}
 
-    def share(self, path: str) -> float:
+    def matched_fraction(self, path: str) -> float:
         words = _name_words(path)
         for word in words:
             if word not in self._word_scores:

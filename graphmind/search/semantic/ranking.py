@@ -101,7 +101,7 @@ class Ranking:
     def _add_paths(self) -> None:
         matcher, shares = NameMatcher(self._lexical.question), np.zeros(len(self._role_factors))
         files = self._best_files(self._weighted_sum(), _FILES_MATCHED_BY_NAME)
-        shares[files] = [matcher.share(self._corpus.rows[file].path) for file in files]
+        shares[files] = [matcher.matched_fraction(self._corpus.rows[file].path) for file in files]
         self.signals["path"] = shares
 
     def _add_neighbours(self) -> None:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from graphmind.languages.c.resolve.paths import prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import ScopeRules, path_of
 from graphmind.languages.c.syntax import constants
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import UNKNOWN, External, Function, Instance, Package, Type, Value, merged, union
 from graphmind.syntax.facts import CLASS_KINDS
@@ -27,7 +27,7 @@ class DeclarationRules(ScopeRules):
         """Returns `compute()`. For many symbols, the answer is cached for all scopes that see the same symbols."""
         if len(symbols) <= MAX_LINEAR_SCAN:
             return compute()
-        return memoize_if_many(self.project, (key, *symbols), len(symbols), compute)
+        return memoize_if_many_candidates(self.project, (key, *symbols), len(symbols), compute)
 
     def filter_by_kind(self, symbols: Sequence[Symbol], kinds: frozenset[str]) -> list[Symbol]:
         return self.memoize_for_symbols(

@@ -240,7 +240,7 @@ class ExpressionRules(LinkRules):
 
     def evaluate_this(self, unit: SourceUnit, operands: Operands, text: str) -> Value:
         scope = self.symbol(unit, unit.expressions[operands[0]][1])
-        class_ = self.own_instance(scope) if scope.definition.kind in CLASS_KINDS else self.class_of(scope)
+        class_ = self.self_instance(scope) if scope.definition.kind in CLASS_KINDS else self.class_of(scope)
         if class_ is None:
             return UNKNOWN
         return pointer_to(add_const(class_) if scope.definition.flags & constants.CONST else class_)

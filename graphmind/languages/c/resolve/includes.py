@@ -12,7 +12,7 @@ from collections.abc import Hashable, Sequence
 from graphmind.languages.c.resolve.graph import IncludeClosure, IncludeGraph
 from graphmind.languages.c.resolve.paths import is_header, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.syntax import constants
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.project import Project
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -55,7 +55,7 @@ class IncludeRules(Evaluator):
         def collect() -> list[Symbol]:
             return [self.symbol(unit, unit.expressions[expr][1]) for expr in exprs]
 
-        return list(memoize_if_many(self.project, ("listed", owner, key), len(exprs), collect))
+        return list(memoize_if_many_candidates(self.project, ("listed", owner, key), len(exprs), collect))
 
     def visible_symbols(self, from_unit: SourceUnit, key: str) -> Sequence[Symbol]:
         """Returns the definitions under a key, in any namespace, in a file and in all the files that it includes."""
@@ -70,7 +70,7 @@ class IncludeRules(Evaluator):
             paths = list(filter(closure.paths.__contains__, self.project.publishers(key)))
             if from_unit.path in paths:
                 paths.remove(from_unit.path)
-            return symbols + memoize_if_many(
+            return symbols + memoize_if_many_candidates(
                 self.project, ("headers", key, *paths), len(paths), lambda: in_headers(paths)
             )
 

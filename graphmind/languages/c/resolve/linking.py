@@ -16,7 +16,7 @@ from graphmind.languages.c.resolve.overloads import OverloadRules
 from graphmind.languages.c.resolve.paths import names_other_platform, prefer, prefer_nearest, prefer_same_platform
 from graphmind.languages.c.resolve.scopes import path_of
 from graphmind.languages.c.syntax import constants
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import Instance
 from graphmind.syntax.facts import CLASS_KINDS, VARIABLE_KINDS
@@ -236,7 +236,7 @@ class LinkRules(OverloadRules):
     def _other_platform_publishers(self, key: str) -> list[str]:
         """Returns the files for other platforms that publish a key."""
         count = len(self.project.publishers(key))
-        return memoize_if_many(
+        return memoize_if_many_candidates(
             self.project,
             ("elsewhere", key),
             count,

@@ -129,7 +129,7 @@ class LookupRules(DeclarationRules):
             if isinstance(owner, Package):
                 namespace = owner.name
                 break
-            for class_ in (self.own_instance(scope) if definition.kind in CLASS_KINDS else None, owner):
+            for class_ in (self.self_instance(scope) if definition.kind in CLASS_KINDS else None, owner):
                 if class_ and (value := self._search_class(class_, name, prefix, is_const_method)) is not None:
                     return value
             has_unknown_qualifier = definition.flags & constants.QUALIFIED and owner is None

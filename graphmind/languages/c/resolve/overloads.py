@@ -10,7 +10,7 @@ from graphmind.languages.c.resolve.templates import TemplateRules, type_size
 from graphmind.languages.c.resolve.types import arithmetic_name, is_const, remove_const
 from graphmind.languages.c.syntax import constants
 from graphmind.resolve.calls import Arguments, CallSiteArguments
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, Shape, memoize_if_many, sequence_shape, shortlist
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, Shape, memoize_if_many_candidates, sequence_shape, shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     NEVER,
@@ -113,7 +113,7 @@ class OverloadRules(TemplateRules):
                 groups = [group for group in groups if group[0].definition.type_parameters] or groups
             return groups
 
-        groups = memoize_if_many(self.project, key, len(function.symbols), with_matching_arity)
+        groups = memoize_if_many_candidates(self.project, key, len(function.symbols), with_matching_arity)
         if len(groups) <= 1:
             return groups
         candidates = self._shortlist_overloads(function, arguments, key, groups) or groups

@@ -29,7 +29,7 @@ class ScopeRules(ConditionRules):
         def compute() -> Instance | Package | None:
             owner = self.dereference(self.declared_member(symbol, constants.QUALIFIER) or UNKNOWN)
             if isinstance(owner, Type) and isinstance(class_ := remove_const(owner.of), Instance):
-                return class_ if class_.arguments else self.own_instance(class_.symbol)
+                return class_ if class_.arguments else self.self_instance(class_.symbol)
             return owner if isinstance(owner, Package) else None
 
         return (
@@ -44,7 +44,7 @@ class ScopeRules(ConditionRules):
         owner = self.qualifier(symbol)
         parent = self.parent(symbol)
         if parent is not None and parent.definition.kind in CLASS_KINDS:
-            return self.own_instance(parent)
+            return self.self_instance(parent)
         return owner if isinstance(owner, Instance) else None
 
     def namespace_of(self, symbol: Symbol) -> str:

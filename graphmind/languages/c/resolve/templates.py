@@ -38,7 +38,7 @@ class TemplateRules(ConversionRules):
         class_ = instance.symbol
         if not instance.arguments or class_.unit.external or class_.definition.flags & constants.SPECIALISED:
             return instance
-        if instance == self.own_instance(class_):
+        if instance == self.self_instance(class_):
             return instance
         certain = list[tuple[int, Value]]()
         possible = list[Value]()

@@ -14,7 +14,7 @@ from graphmind.languages.csharp.resolve.namespaces import NamespaceRules
 from graphmind.languages.nominal.resolve.values import has_flag, is_interface
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import is_method_key, is_type_key, method_key, name_in_key, type_key
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates, shortlist_by_name
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -100,7 +100,7 @@ class MemberRules(NamespaceRules):
         nested = super().member_type(class_, key)
         if isinstance(nested, Type) and isinstance(nested.of, Instance) and nested.of.arguments:
             outer = self.parent(nested.of.symbol)
-            if outer and (as_outer := self.as_ancestor(self.own_instance(class_), self.class_parts(outer)[0])):
+            if outer and (as_outer := self.as_ancestor(self.self_instance(class_), self.class_parts(outer)[0])):
                 return Type(Instance(nested.of.symbol, as_outer.arguments))
         return nested
 
@@ -129,7 +129,7 @@ class MemberRules(NamespaceRules):
                 namespace = self.namespace_of(class_)
                 outer_class = None
             declarations = self.declarations(namespace, key)
-            classes = memoize_if_many(
+            classes = memoize_if_many_candidates(
                 self.project,
                 ("partial", namespace, key),
                 len(declarations),
@@ -172,11 +172,11 @@ class MemberRules(NamespaceRules):
     def symbol_value(self, symbol: Symbol) -> Value:
         if symbol.definition.kind not in CLASS_KINDS:
             return super().symbol_value(symbol)
-        own = self.own_instance(symbol)
+        own = self.self_instance(symbol)
         return Type(Instance(own.symbol, own.arguments[len(symbol.definition.type_parameters) :]))
 
-    def own_instance(self, class_: Symbol) -> Instance:
-        return Instance(self.class_parts(class_)[0], super().own_instance(class_).arguments)
+    def self_instance(self, class_: Symbol) -> Instance:
+        return Instance(self.class_parts(class_)[0], super().self_instance(class_).arguments)
 
     def bases(self, class_: Symbol) -> list[Value]:
         bases = super().bases(class_)
@@ -244,7 +244,7 @@ class MemberRules(NamespaceRules):
         # An explicit interface implementation names its interface, which is stored as the member's base.
         explicit_interfaces = [self.evaluate(member.unit, expr) for expr in member.definition.bases]
         for ancestor in ancestors:
-            if is_inherited and self.as_ancestor(self.own_instance(owner), ancestor.symbol):
+            if is_inherited and self.as_ancestor(self.self_instance(owner), ancestor.symbol):
                 continue
             if explicit_interfaces:
                 can_override = (

@@ -12,7 +12,7 @@ from graphmind.languages.nominal.resolve.rules import NominalRules
 from graphmind.languages.nominal.resolve.values import has_flag
 from graphmind.languages.nominal.syntax import keys
 from graphmind.languages.nominal.syntax.keys import is_method_key, is_type_key, name_in_key, qualified, type_key
-from graphmind.resolve.candidates import memoize_if_many, shortlist_by_name
+from graphmind.resolve.candidates import memoize_if_many_candidates, shortlist_by_name
 from graphmind.resolve.project import folder_and_parents, join
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -111,7 +111,7 @@ class NamespaceRules(NominalRules):
                 grouped.setdefault(self.project_of(using_scope.unit), []).append(using_scope)
             return grouped
 
-        return memoize_if_many(self.project, "global usings", len(using_scopes), by_project).get(project, [])
+        return memoize_if_many_candidates(self.project, "global usings", len(using_scopes), by_project).get(project, [])
 
     def _alias_scopes(self, namespace: Symbol, key: str) -> list[Symbol]:
         """Returns the scopes to search for a `using` alias: the namespace itself, and any global usings that apply."""
@@ -230,4 +230,4 @@ class NamespaceRules(NominalRules):
         def collect() -> list[Symbol]:
             return [method for method in methods if has_flag(method, keys.EXTENSION)]
 
-        return memoize_if_many(self.project, ("extension methods", methods), len(methods), collect)
+        return memoize_if_many_candidates(self.project, ("extension methods", methods), len(methods), collect)

@@ -62,7 +62,7 @@ class SelectorRules(PackageRules):
         """Returns a type and all the types that it embeds, the shallowest first."""
 
         def compute() -> tuple[EmbeddedType, ...]:
-            types = [EmbeddedType(self.own_instance(type_), 0, None)]
+            types = [EmbeddedType(self.self_instance(type_), 0, None)]
             visited = {type_}
             for outer in types:
                 if len(types) >= MAX_ANCESTORS:

@@ -35,7 +35,7 @@ from graphmind.languages.nominal.syntax.keys import (
     type_key,
 )
 from graphmind.resolve.calls import FITS, MISMATCH, UNSURE
-from graphmind.resolve.candidates import Shape, memoize_if_many
+from graphmind.resolve.candidates import Shape, memoize_if_many_candidates
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
     EXTERNAL,
@@ -134,7 +134,7 @@ class Rules(NominalRules):
     def _on_demand_imports(self, namespace: Symbol) -> list[Value]:
         unit = namespace.unit
         exprs = namespace.definition.wildcards
-        return memoize_if_many(
+        return memoize_if_many_candidates(
             self.project, ("wildcards", namespace), len(exprs), lambda: [self.evaluate(unit, expr) for expr in exprs]
         )
 

@@ -179,8 +179,8 @@ class ClassRules(Evaluator):
         classes = [enclosing for enclosing in self.enclosing_scopes(scope) if enclosing.definition.kind in CLASS_KINDS]
         if owner is None:
             return False
-        declaring_class = self.own_instance(owner).symbol
-        return any(self.as_ancestor(self.own_instance(class_), declaring_class) for class_ in classes)
+        declaring_class = self.self_instance(owner).symbol
+        return any(self.as_ancestor(self.self_instance(class_), declaring_class) for class_ in classes)
 
     def static_members(self, owners: Sequence[Value], key: str) -> Value | None:
         """Returns the member that static imports of these classes provide under a key.
@@ -276,7 +276,7 @@ class ClassRules(Evaluator):
             return False
         owner = self.parent(method)
         receiver = inherited.receiver
-        as_owner = owner and receiver and self.as_ancestor(receiver, self.own_instance(owner).symbol)
+        as_owner = owner and receiver and self.as_ancestor(receiver, self.self_instance(owner).symbol)
         bindings = tuple(self.type_arguments_of(as_owner, owner).items()) if isinstance(as_owner, Instance) else ()
         return self.override_signature(Function((method,), bindings), method) == self.override_signature(
             inherited, symbol

@@ -58,7 +58,7 @@ class ConversionRules(ImportRules):
     def replace_this_type(self, value: Value) -> Value:
         """Replaces the type of `this` with an instance of its class, and leaves other values unchanged."""
         if isinstance(value, TypeParameter) and value.symbol.definition.kind in CLASS_KINDS:
-            return self.own_instance(value.symbol)
+            return self.self_instance(value.symbol)
         return value
 
     def is_primitive(self, value: Value) -> bool:

@@ -16,7 +16,14 @@ from graphmind.languages.nominal.syntax.keys import (
     name_in_key,
     type_key,
 )
-from graphmind.resolve.candidates import ANY_SHAPE, MAX_SCANNED_PARTS, Shape, memoize_if_many, names_shape, shortlist
+from graphmind.resolve.candidates import (
+    ANY_SHAPE,
+    MAX_SCANNED_PARTS,
+    Shape,
+    memoize_if_many_candidates,
+    names_shape,
+    shortlist,
+)
 from graphmind.resolve.values import Instance, Package, Type, Value
 
 
@@ -44,7 +51,7 @@ class ImportRules(ClassRules):
         def collect() -> Shape:
             return names_shape(namespace.name for namespace in namespaces if isinstance(namespace, Package))
 
-        return memoize_if_many(self.project, ("declaring namespaces", key), len(namespaces), collect)
+        return memoize_if_many_candidates(self.project, ("declaring namespaces", key), len(namespaces), collect)
 
     def _source_shape(self, source: Value) -> Shape:
         """Returns a shape that describes the names which an imported namespace or class may provide."""

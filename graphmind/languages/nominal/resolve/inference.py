@@ -303,7 +303,7 @@ class InferenceRules(ConversionRules):
 
     def constructors(self, instance: Instance) -> Function | None:
         """Returns a class's constructors. If the call has no type arguments, the class's type parameters stay free."""
-        member = self.own_member(instance.symbol, self.own_instance(instance.symbol), self.constructor_name)
+        member = self.own_member(instance.symbol, self.self_instance(instance.symbol), self.constructor_name)
         if not isinstance(member, Function):
             return None
         parts = self.parts_declaring(instance.symbol, self.constructor_name)
@@ -317,5 +317,5 @@ class InferenceRules(ConversionRules):
         if not isinstance(instance, Instance) or (instance.arguments and not contains_unknown(instance)):
             return instance
         bounds = _Bounds(self.type_parameters(instance.symbol))
-        self._add_bounds_from_target(self.own_instance(instance.symbol), target, bounds)
+        self._add_bounds_from_target(self.self_instance(instance.symbol), target, bounds)
         return Instance(instance.symbol, tuple([bounds.upper.get(parameter, UNKNOWN) for parameter in bounds.free]))

@@ -24,7 +24,7 @@ from graphmind.languages.nominal.resolve.values import (
 )
 from graphmind.languages.nominal.syntax.keys import method_key
 from graphmind.resolve.calls import EXACT, FITS, MISMATCH, UNSURE, Arguments
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -258,7 +258,7 @@ class OverloadRules(ShortlistRules):
         def collect() -> tuple[Symbol, ...]:
             return tuple([method for method in methods if has_flag(method, Flag.STATIC) == static])
 
-        return memoize_if_many(self.project, ("methods", methods, static), len(methods), collect)
+        return memoize_if_many_candidates(self.project, ("methods", methods, static), len(methods), collect)
 
     def _unbound_instance_methods(self, method: Function, owner: Value, first_input: Value) -> Function | None:
         """Returns the instance methods of a reference like `String::length`, whose first input is the receiver."""

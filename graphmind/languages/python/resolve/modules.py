@@ -12,7 +12,7 @@ from collections.abc import Sequence
 
 from pygtrie import StringTrie
 
-from graphmind.resolve.candidates import memoize_if_many
+from graphmind.resolve.candidates import memoize_if_many_candidates
 from graphmind.resolve.evaluator import Evaluator
 from graphmind.resolve.manifests import strings
 from graphmind.resolve.project import folder_and_parents, join
@@ -195,7 +195,7 @@ class ModuleRules(Evaluator):
                 for source in sources
             )
 
-        return bool(wildcards) and memoize_if_many(
+        return bool(wildcards) and memoize_if_many_candidates(
             self.project, ("external wildcards", module), len(wildcards), compute
         )
 

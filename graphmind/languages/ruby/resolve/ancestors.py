@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from graphmind.languages.ruby.resolve.constants import ConstantRules
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.keys import SINGLETON
-from graphmind.resolve.candidates import memoize_if_many
+from graphmind.resolve.candidates import memoize_if_many_candidates
 from graphmind.resolve.members import MAX_ANCESTORS, ancestor_key
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import EXTERNAL, UNKNOWN, External, Instance, Type, Value
@@ -28,11 +28,13 @@ class AncestorRules(ConstantRules):
             parts = self.parts_declaring(class_, key)
             return list(dict.fromkeys([value for part in parts for value in self.stored_values(part, key)]))
 
-        return memoize_if_many(self.project, ("declared", class_, key), len(self.class_parts(class_)), collect)
+        return memoize_if_many_candidates(
+            self.project, ("declared", class_, key), len(self.class_parts(class_)), collect
+        )
 
     def superclasses(self, class_: Symbol) -> Sequence[Value]:
         def compute() -> tuple[Value, ...]:
-            own = self.own_instance(class_)
+            own = self.self_instance(class_)
             if class_.definition.kind == keys.MODULE or (class_.unit.external and class_.definition.name == "Object"):
                 return (own,)
             # Unrelated programs may define classes of this name with different superclasses. The superclass is then
@@ -57,15 +59,15 @@ class AncestorRules(ConstantRules):
 
     def ancestors(self, class_: Symbol) -> tuple[Value, ...]:
         def compute() -> tuple[Value, ...]:
-            # Both the superclass and the next class in the chain are used. That keeps `Object` as an ancestor when the
-            # superclass is unknown or external.
+            # Take the ancestors of both the parent and the grandparent class. That keeps `Object` as an ancestor when
+            # the parent is unknown or external.
             from_superclass = self._lookup_order(self.superclasses(class_)[1:3][::-1])
             prepended, included = (
                 self._lookup_order(self.class_values(class_, key)) for key in (keys.PREPEND, keys.INCLUDE)
             )
             ordered = self.linearise([included, from_superclass])
             inherited = [ancestor for ancestor in ordered if ancestor_key(ancestor) is not class_]
-            return (*prepended, self.own_instance(class_), *inherited)[:MAX_ANCESTORS]
+            return (*prepended, self.self_instance(class_), *inherited)[:MAX_ANCESTORS]
 
         return self.memoize(("ancestors", class_), compute, (Instance(class_),))
 
@@ -88,7 +90,7 @@ class AncestorRules(ConstantRules):
         extensions: list[Value] = []
         for module in reversed(self._lookup_order(self.class_values(class_, keys.INCLUDE))):
             if isinstance(module, Instance) and not module.symbol.unit.external:
-                extensions += self.class_values(module.symbol, keys.EXTEND_INCLUDERS)
+                extensions += self.class_values(module.symbol, keys.EXTEND_ON_INCLUDE)
                 class_methods = self.find_constant(self.full_name(module.symbol), "ClassMethods")
                 # By convention, a module that extends `ActiveSupport::Concern` adds the methods of its nested
                 # `ClassMethods` module to each class that includes it.

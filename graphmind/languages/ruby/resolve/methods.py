@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from graphmind.languages.ruby.resolve.ancestors import AncestorRules, LookupStep
 from graphmind.languages.ruby.syntax import keys
 from graphmind.languages.ruby.syntax.keys import SINGLETON
-from graphmind.resolve.candidates import memoize_if_many
+from graphmind.resolve.candidates import memoize_if_many_candidates
 from graphmind.resolve.evaluator import Expression
 from graphmind.resolve.members import ancestor_key, bind_member
 from graphmind.resolve.units import SourceUnit, Symbol
@@ -329,7 +329,7 @@ class MethodRules(AncestorRules):
             return pairs
 
         size = len(parts) + len(module.definition.members)
-        return memoize_if_many(self.project, ("module overrides", module, *later_ancestors), size, collect)
+        return memoize_if_many_candidates(self.project, ("module overrides", module, *later_ancestors), size, collect)
 
     def _overrides_in(
         self, part: Symbol, class_: Symbol, later_ancestors: Sequence[Value], *, with_singleton_methods: bool

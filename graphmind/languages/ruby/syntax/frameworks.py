@@ -51,7 +51,7 @@ class FrameworkWalker(VisibilityWalker):
             with self.in_context(self.context._replace(method_key="included")):
                 return self.walk_block(block, self.receiver_in(target_class, keys.SINGLETON))
         methods = self.define_anonymous(node, keys.MODULE)
-        self.add_member(target_class, keys.EXTEND_INCLUDERS, self.instance(self.reference(methods)))
+        self.add_member(target_class, keys.EXTEND_ON_INCLUDE, self.instance(self.reference(methods)))
         return self.walk_class_block(methods, block)
 
     def _define_model_method(self, macro: str, node: Node, arguments: list[Node]) -> None:

@@ -25,11 +25,11 @@ SUPERCLASS = "<superclass>"
 INCLUDE = "<include>"
 PREPEND = "<prepend>"
 EXTEND = "<extend>"
-EXTEND_INCLUDERS = "<extend includers>"  # These modules extend each class that includes this module.
+EXTEND_ON_INCLUDE = "<extend includers>"  # These modules extend each class that includes this module.
 MODULE_FUNCTIONS = "<module functions>"  # This key marks a module that calls `module_function`.
 BLOCK_SELF = "<block self>"  # On a method, this is `self` inside the block that the method runs.
 REQUIRES = "<requires>"  # On a file, this lists the files that it loads.
-INTERNAL_KEYS = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_INCLUDERS, MODULE_FUNCTIONS})
+INTERNAL_KEYS = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_ON_INCLUDE, MODULE_FUNCTIONS})
 
 # A block is passed as an argument under this keyword.
 BLOCK = "&"

@@ -104,7 +104,7 @@ class MacroWalker(DefinitionWalker):
         if name in _MIXINS and arguments and all(argument.type in CONSTANT_NODES for argument in arguments):
             if target_class and self.context.method_key == "self.included" and receiver.type == "identifier":
                 return self._add_mixins(
-                    target_class, keys.EXTEND_INCLUDERS if name == "extend" else keys.INCLUDE, arguments
+                    target_class, keys.EXTEND_ON_INCLUDE if name == "extend" else keys.INCLUDE, arguments
                 )
             if receiver.type in CONSTANT_NODES and self.context.method is None:
                 self.visit(receiver)
@@ -191,7 +191,7 @@ class MacroWalker(DefinitionWalker):
     def _walk_mixin(self, name: str, node: Node, arguments: list[Node]) -> Expr | None:
         target_class, key = self.context.target_class, keys.EXTEND if self.context.key_prefix else _MIXINS[name]
         if self.context.method_key == "included" and key == keys.EXTEND:
-            key = keys.EXTEND_INCLUDERS
+            key = keys.EXTEND_ON_INCLUDE
         return self._add_mixins(target_class, key, arguments) if target_class and arguments else None
 
     def _add_mixins(self, target_class: int, key: str, arguments: list[Node]) -> Expr:

@@ -69,7 +69,7 @@ class BoundRules(ExpansionRules):
     def _direct_bounds(self, value: Value) -> Sequence[Value]:
         if isinstance(value, TypeParameter):
             symbol = value.symbol
-            return [self.own_instance(symbol)] if symbol.definition.kind == "trait" else self.declared_bounds(symbol)
+            return [self.self_instance(symbol)] if symbol.definition.kind == "trait" else self.declared_bounds(symbol)
         if parts := split_projection(value):
             base, name = parts
             for trait in self.bounds(base):

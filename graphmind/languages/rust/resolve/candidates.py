@@ -15,7 +15,7 @@ from graphmind.languages.rust.resolve.traits import AppliedImpl, TraitRules, sam
 from graphmind.languages.rust.resolve.types import head_name, is_abstract, shape_of, trait_of
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, TypeArguments
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates, shortlist
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -140,11 +140,11 @@ class CandidateRules(TraitRules):
         if not has_many_candidates:
             return compute()
         # The answer is cached by which candidates are visible, so that scopes which see the same ones can share it.
-        samples = memoize_if_many(
+        samples = memoize_if_many_candidates(
             self.project, ("samples", type_, key), len(candidates), lambda: self._visibility_samples(candidates)
         )
         visibility = [self._is_visible(candidate, scope) for candidate in samples]
-        return memoize_if_many(
+        return memoize_if_many_candidates(
             self.project,
             ("best", type_, key, trait, takes_self, excluded_caller, *visibility),
             len(candidates),

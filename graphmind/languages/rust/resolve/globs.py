@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from graphmind.languages.rust.resolve.modules import EXTERNAL_GLOBS, ModuleRules
 from graphmind.languages.rust.syntax import keys
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import External, Instance, Module, Type, Value
 from graphmind.syntax.facts import Expr, Op
@@ -41,7 +41,7 @@ class GlobRules(ModuleRules):
             count += len(self.entries(importer, keys.PRIVATE + keys.GLOBS)) if private else 0
             if count <= MAX_LINEAR_SCAN:
                 return self._globs(importer, private) if count else ()
-            glob_index = memoize_if_many(
+            glob_index = memoize_if_many_candidates(
                 self.project,
                 ("glob index", importer, private),
                 count,

@@ -30,7 +30,7 @@ from graphmind.resolve.candidates import (
     MAX_AMBIGUOUS_OVERLOADS,
     Shape,
     check_overload_limit,
-    memoize_if_many,
+    memoize_if_many_candidates,
     sequence_shape,
     shortlist,
 )
@@ -80,7 +80,7 @@ class InferenceRules(MethodRules):
         def call_shape() -> Shape:
             return sequence_shape(shape_of(arguments.value(position)) for position in range(arguments.count))
 
-        symbols = memoize_if_many(self.project, key, len(function.symbols), callable_functions)
+        symbols = memoize_if_many_candidates(self.project, key, len(function.symbols), callable_functions)
         if len(symbols) == 1:
             return [symbols[0]]
         candidates = check_overload_limit(
@@ -162,7 +162,7 @@ class InferenceRules(MethodRules):
         callee = self.resolve_reference(unit, exprs[0])
         if not isinstance(callee, Function) or len(callee.symbols) == 1 or self.is_cfg_true(unit, text):
             return callee
-        return memoize_if_many(
+        return memoize_if_many_candidates(
             self.project,
             ("cfg callee", callee, text),
             len(callee.symbols),

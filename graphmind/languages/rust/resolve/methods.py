@@ -28,7 +28,7 @@ from graphmind.languages.rust.resolve.types import (
 )
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import TypeArguments
-from graphmind.resolve.candidates import memoize_if_many
+from graphmind.resolve.candidates import memoize_if_many_candidates
 from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
@@ -106,7 +106,7 @@ class MethodRules(CandidateRules):
             return UNKNOWN
         else:
             count = len(self.impl_blocks(head_name(last)))
-            traits = memoize_if_many(
+            traits = memoize_if_many_candidates(
                 self.project, ("incomplete traits", last), count, lambda: self._incompletely_known_traits(last)
             )
         external_traits = [

@@ -10,7 +10,7 @@ from graphmind.languages.rust.resolve.inference import InferenceRules
 from graphmind.languages.rust.resolve.types import PRIMITIVES, fill_unknown, head_name, is_unknown_type
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import Arguments
-from graphmind.resolve.candidates import memoize_if_many
+from graphmind.resolve.candidates import memoize_if_many_candidates
 from graphmind.resolve.members import is_fully_external
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import EXTERNAL, NEVER, UNKNOWN, Function, Instance, Tuple, Value, inner_values
@@ -64,7 +64,7 @@ class OperatorRules(InferenceRules):
         def from_traits() -> Value:
             return self.merge_declarations([candidate.member for candidate in candidates if candidate.trait])
 
-        method = memoize_if_many(self.project, ("operator", owner, name), len(candidates), from_traits)
+        method = memoize_if_many_candidates(self.project, ("operator", owner, name), len(candidates), from_traits)
         return self.call(replace(method, receiver=owner), arguments) if isinstance(method, Function) else None
 
     def subscript(self, container: Value, arguments: Arguments) -> Value:

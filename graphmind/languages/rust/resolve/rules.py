@@ -241,7 +241,7 @@ class Rules(OperatorRules):
         receiver = self.evaluate(unit, unit.expressions[exprs[0]][2][0])
         if not isinstance(receiver, Instance) or trait_of(receiver):
             return UNKNOWN
-        generic = self.own_instance(receiver.symbol)
+        generic = self.self_instance(receiver.symbol)
         inferred = TypeArguments()
         method = self.resolve_method(generic, text, self.scope_of(unit, exprs[1]))
         arguments = self.arguments(unit, exprs[2])

@@ -31,7 +31,7 @@ from graphmind.languages.rust.resolve.types import (
 )
 from graphmind.languages.rust.syntax import keys
 from graphmind.resolve.calls import FITS, MISMATCH, UNSURE, TypeArguments
-from graphmind.resolve.candidates import memoize_if_many, sequence_shape, shortlist, shortlist_by_name
+from graphmind.resolve.candidates import memoize_if_many_candidates, sequence_shape, shortlist, shortlist_by_name
 from graphmind.resolve.units import Symbol
 from graphmind.resolve.values import (
     UNKNOWN,
@@ -267,7 +267,9 @@ class TraitRules(BoundRules):
         The result is None if the type does not implement the trait, or implements it with several sets of arguments.
         """
         count = len(self.impl_blocks(head_name(type_)))
-        return memoize_if_many(self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait))
+        return memoize_if_many_candidates(
+            self.project, ("as trait", type_, trait), count, lambda: self._as_trait(type_, trait)
+        )
 
     def _as_trait(self, type_: Value, trait: Symbol) -> Value | None:
         matches = [declared for declared in self.traits_without_impl(type_) if trait_of(declared) is trait]

@@ -12,7 +12,7 @@ from functools import cached_property
 
 from graphmind.languages.typescript.resolve.specifiers import SpecifierResolver
 from graphmind.languages.typescript.syntax import keys
-from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many, shortlist_by_name
+from graphmind.resolve.candidates import MAX_LINEAR_SCAN, memoize_if_many_candidates, shortlist_by_name
 from graphmind.resolve.evaluator import Evaluator, denotes_type
 from graphmind.resolve.units import SourceUnit, Symbol
 from graphmind.resolve.values import (
@@ -123,7 +123,7 @@ class ModuleRules(Evaluator):
         def compute() -> Value:
             return min(filter(denotes_type, parts_of(value)), key=is_type_only, default=value)
 
-        return memoize_if_many(self.project, ("as type", value), len(parts_of(value)), compute)
+        return memoize_if_many_candidates(self.project, ("as type", value), len(parts_of(value)), compute)
 
     def evaluate_qualified_type_name(self, unit: SourceUnit, exprs: Sequence[Expr], name: str) -> Value:
         """Evaluate a qualified type name, such as `Namespace.Type`."""
@@ -159,7 +159,7 @@ class ModuleRules(Evaluator):
             parts = [part for value in (*scripts, *declared) for part in parts_of(value)]
             return (self._merge_blocks(parts),) if parts else ()
 
-        return memoize_if_many(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
+        return memoize_if_many_candidates(self.project, ("all scripts", name), len(scripts) + len(declared), compute)
 
     def global_name(self, unit: SourceUnit, name: str) -> Value:
         if value := self.standard_global(name):
@@ -188,7 +188,7 @@ class ModuleRules(Evaluator):
             return self.merge_declarations(values) if values else None
 
         key = ("shared", name, in_script, unit is None, package)
-        return memoize_if_many(self.project, key, len(declared) + len(scripts), compute)
+        return memoize_if_many_candidates(self.project, key, len(declared) + len(scripts), compute)
 
     def _is_in_package(self, value: Value, package: str | None) -> bool:
         symbol = symbol_of(value)
@@ -206,7 +206,7 @@ class ModuleRules(Evaluator):
         if self.specifiers.is_local(specifier):
             return EXTERNAL if specifier.partition("?")[0].endswith(_ASSET_EXTENSIONS) else UNKNOWN
         if ambient := self.published_values(keys.AMBIENT + specifier):
-            return memoize_if_many(
+            return memoize_if_many_candidates(
                 self.project, ("ambient", specifier), len(ambient), lambda: self._merge_blocks(ambient)
             )
         library = (

@@ -104,7 +104,7 @@ class ObjectRules(TypeOperatorRules):
         return exported is not None and class_ in map(symbol_of, parts_of(exported))
 
     def bases(self, class_: Symbol) -> list[Value]:
-        own = self.own_instance(class_)
+        own = self.self_instance(class_)
         return [
             self.dereference(substitute(base, self.type_arguments_of(own, part)) if part is not class_ else base)
             for part in self.class_parts(class_)
