@@ -29,7 +29,7 @@ class MemorySources:
     def facts(self, path):
         return msgspec.msgpack.encode(self.extractions[path].facts) if path in self.extractions else None
 
-    def head(self, path):
+    def wildcard_imports(self, path):
         head = wildcard_imports_of(self.extractions[path].facts) if path in self.extractions else None
         return head and msgspec.msgpack.encode(head)
 
