@@ -67,7 +67,7 @@ def _build_tool(name: str) -> Tool:
     main_argument = operations[0].positional[0]
     for operation in operations:
         for argument in offered_arguments(operation):
-            if not argument.rare:
+            if not argument.advanced:
                 key = main_argument if argument.name == operation.positional[0] else argument.name
                 properties.setdefault(key, _argument_schema(argument))
     if properties.get(main_argument, {}).get("type") == "string":

@@ -72,7 +72,7 @@ PANELS: dict[str, dict[str, str]] = {
 }
 
 # These are the panels of a command's options.
-MAIN_OPTIONS, RARE_OPTIONS, OUTPUT_OPTIONS, SCOPE_OPTIONS = "Options", "Less common options", "Output", "Scope"
+MAIN_OPTIONS, ADVANCED_OPTIONS, OUTPUT_OPTIONS, SCOPE_OPTIONS = "Options", "Less common options", "Output", "Scope"
 
 _SENTENCE_BREAK = re.compile(r"(?<=\.)\s+(?=[A-Z`])")
 
@@ -96,7 +96,7 @@ class CommandWithPanels(TyperCommand):
 
 
 def _write_parameters(command: TyperCommand | TyperGroup, context: Any, formatter: Any) -> None:
-    titles = ("Arguments", MAIN_OPTIONS, RARE_OPTIONS, OUTPUT_OPTIONS, SCOPE_OPTIONS)
+    titles = ("Arguments", MAIN_OPTIONS, ADVANCED_OPTIONS, OUTPUT_OPTIONS, SCOPE_OPTIONS)
     panels: dict[str, list[tuple[str, str]]] = {title: [] for title in titles}
     for parameter in command.get_params(context):
         if row := parameter.get_help_record(context):

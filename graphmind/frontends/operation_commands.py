@@ -14,7 +14,7 @@ from msgspec import UNSET
 
 from graphmind.base.errors import GraphmindError, UsageError
 from graphmind.dispatch.session import Session
-from graphmind.frontends.help_panels import MAIN_OPTIONS, OUTPUT_OPTIONS, RARE_OPTIONS, SCOPE_OPTIONS
+from graphmind.frontends.help_panels import ADVANCED_OPTIONS, MAIN_OPTIONS, OUTPUT_OPTIONS, SCOPE_OPTIONS
 from graphmind.frontends.invocation import Invocation
 from graphmind.operations.common_arguments import offered_arguments
 from graphmind.operations.registry import Argument, Operation
@@ -164,7 +164,7 @@ def _argument_parameter(argument: Argument, operation: Operation[..., Any], is_o
 def _panel(argument: Argument) -> str:
     if argument.name in _PANEL_BY_COMMON_ARGUMENT:
         return _PANEL_BY_COMMON_ARGUMENT[argument.name]
-    return RARE_OPTIONS if argument.rare else MAIN_OPTIONS
+    return ADVANCED_OPTIONS if argument.advanced else MAIN_OPTIONS
 
 
 def _complete_symbol(ctx: typer.Context, incomplete: str) -> list[str]:

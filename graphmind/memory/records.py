@@ -64,7 +64,7 @@ class CodeCapture(Struct, frozen=True, omit_defaults=True, gc=False):
     # definition.
     lookalikes: tuple[int, ...] = field(default=(), name="rivals")
     # This counts the definitions that had the same label, including this definition.
-    label_count: int = field(default=0, name="namesakes")
+    same_label_count: int = field(default=0, name="namesakes")
     # These are some other names from the same class or file. They help to recognise that class or file.
     siblings: tuple[str, ...] = ()
 

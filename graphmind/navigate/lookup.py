@@ -63,14 +63,14 @@ def label_of(node: Node) -> str:
 
 
 def look_up(
-    context: CodeContext, name: str, answer: Callable[[list[Node]], Items[Result]], *, about_uses: bool = False
+    context: CodeContext, name: str, answer: Callable[[list[Node]], Items[Result]], *, across_repositories: bool = False
 ) -> Items[Result]:
     """Finds the definitions of a name and passes them to `answer`. If there are none, it suggests similar names.
 
-    With `about_uses`, a question that is limited to one repository also finds the definitions that this
+    With `across_repositories`, a question that is limited to one repository also finds the definitions that this
     repository uses from other repositories.
     """
-    find = find_symbols_across_repositories if about_uses else find_symbols
+    find = find_symbols_across_repositories if across_repositories else find_symbols
     nodes = find(context.graph, name, context.path)
     return answer(nodes) if nodes else not_found(context, name, answer([]).build(0, 0))
 

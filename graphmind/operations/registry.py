@@ -39,14 +39,14 @@ _LIST_LITERAL = re.compile(r"""\s*\[\s*(?:["'{].*["'}][\s,]*)?\]\s*""", re.DOTAL
 _PATTERN_ARGUMENTS = ("regexp",)
 
 
-def about(description: str, *flags: str, rare: bool = False, clears: bool = False, **limits: Any) -> Meta:
+def about(description: str, *flags: str, advanced: bool = False, clears: bool = False, **limits: Any) -> Meta:
     """Describe an argument of a request.
 
     `flags` are extra spellings for the command line. The long flags are also accepted as argument names in MCP and the
-    Python API. A `rare` argument is left out of the MCP tools' schemas. Null normally means that an argument was not
-    given. With `clears`, null instead asks to clear the stored value.
+    Python API. An `advanced` argument is left out of the MCP tools' schemas. Null normally means that an argument was
+    not given. With `clears`, null instead asks to clear the stored value.
     """
-    return Meta(description=description, extra={"flags": flags, "rare": rare, "clears": clears}, **limits)
+    return Meta(description=description, extra={"flags": flags, "advanced": advanced, "clears": clears}, **limits)
 
 
 class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
@@ -54,10 +54,16 @@ class Request(msgspec.Struct, kw_only=True, forbid_unknown_fields=True):
 
     max_tokens: Annotated[int, about("Budget; default 2000.", ge=1, le=MAX_COUNT)] | None = None
     offset: Annotated[int, about("Items to skip.", ge=0, le=MAX_COUNT)] = 0
-    all: Annotated[bool, about("Give the whole answer, with no budget or paging.", rare=True)] = False
-    tenant_id: Annotated[str, about("Use this tenant's memory.", rare=True, min_length=1, max_length=200)] | None = None
-    project_id: Annotated[str, about("Use this project within the memory.", rare=True, max_length=200)] | None = None
-    repo: Annotated[str, about("Use only this clone, in a folder of clones.", rare=True, max_length=4096)] | None = None
+    all: Annotated[bool, about("Give the whole answer, with no budget or paging.", advanced=True)] = False
+    tenant_id: (
+        Annotated[str, about("Use this tenant's memory.", advanced=True, min_length=1, max_length=200)] | None
+    ) = None
+    project_id: Annotated[str, about("Use this project within the memory.", advanced=True, max_length=200)] | None = (
+        None
+    )
+    repo: (
+        Annotated[str, about("Use only this clone, in a folder of clones.", advanced=True, max_length=4096)] | None
+    ) = None
 
 
 class Argument(NamedTuple):
@@ -72,7 +78,7 @@ class Argument(NamedTuple):
     default: Any
     description: str
     flags: tuple[str, ...]
-    rare: bool
+    advanced: bool
 
 
 @dataclass(frozen=True)
@@ -244,5 +250,5 @@ def _describe_field(field: msgspec.inspect.Field) -> Argument:
         default=default,
         description=metadata["description"],
         flags=metadata["flags"],
-        rare=metadata["rare"],
+        advanced=metadata["advanced"],
     )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from pyroaring import BitMap
 
 # If a piece of a pattern can match more strings than this, looking them all up costs more time than it saves.
-_MAX_SPELLINGS = 16
+_MAX_EXACT_STRINGS = 16
 # A longer literal is looked up by a sample of about this many of its trigrams.
 _MAX_TRIGRAMS = 24
 
@@ -33,7 +33,7 @@ class TrigramQuery(NamedTuple):
 
 ANYTHING = TrigramQuery(True, ())  # This query requires no trigram, so it selects every file.
 
-# A piece of a pattern is described by its spellings (the few case-folded strings that it can match), or by a query.
+# A piece of a pattern is described by the few exact strings that it can match (case-folded), or by a query.
 _Piece = frozenset[str] | TrigramQuery
 
 
@@ -49,7 +49,7 @@ def _pieces(tree: Tree) -> list[_Piece]:
         if tree.negated or len(ranges) < len(tree.items):
             return [ANYTHING]
         characters = {chr(code).casefold() for span in ranges for code in range(ord(span.first), ord(span.last) + 1)}
-        return [frozenset(characters) if len(characters) <= _MAX_SPELLINGS else ANYTHING]
+        return [frozenset(characters) if len(characters) <= _MAX_EXACT_STRINGS else ANYTHING]
     if isinstance(tree, Concatenation):
         return _concatenate(piece for part in tree.parts for piece in _pieces(part))
     if isinstance(tree, Alternation):
@@ -57,7 +57,8 @@ def _pieces(tree: Tree) -> list[_Piece]:
     inner = _pieces(tree.inner)
     if tree.min_count == 0:
         return [_alternatives([inner, []]) if tree.max_count == 1 else ANYTHING]
-    # `a(bc)+d` becomes `abc`, anything, `bcd`. The text before adjoins the first repeat, and the text after the last.
+    # `a(bc)+d` becomes `abc`, anything, `bcd`. The preceding text joins the first repetition, and the following text
+    # joins the last repetition.
     return inner if tree.max_count == 1 else [*inner, ANYTHING, *inner[-1:]]
 
 
@@ -65,7 +66,11 @@ def _concatenate(pieces: Iterable[_Piece]) -> list[_Piece]:
     joined: list[_Piece] = []
     for piece in pieces:
         last = joined[-1] if joined else None
-        if isinstance(last, frozenset) and isinstance(piece, frozenset) and len(last) * len(piece) <= _MAX_SPELLINGS:
+        if (
+            isinstance(last, frozenset)
+            and isinstance(piece, frozenset)
+            and len(last) * len(piece) <= _MAX_EXACT_STRINGS
+        ):
             joined[-1] = frozenset({start + end for start in last for end in piece})
         else:
             joined.append(piece)
@@ -74,9 +79,9 @@ def _concatenate(pieces: Iterable[_Piece]) -> list[_Piece]:
 
 def _alternatives(options: list[list[_Piece]]) -> _Piece:
     single_pieces = [option[0] if option else frozenset({""}) for option in options if len(option) <= 1]
-    spellings = [piece for piece in single_pieces if isinstance(piece, frozenset)]
-    if len(spellings) == len(options) and sum(map(len, spellings)) <= _MAX_SPELLINGS:
-        return frozenset().union(*spellings)
+    exact_strings = [piece for piece in single_pieces if isinstance(piece, frozenset)]
+    if len(exact_strings) == len(options) and sum(map(len, exact_strings)) <= _MAX_EXACT_STRINGS:
+        return frozenset().union(*exact_strings)
     return _combine(False, map(_query_for_sequence, options))
 
 

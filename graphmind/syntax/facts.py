@@ -116,7 +116,7 @@ class Flag:
     RECEIVER: Final = 4  # Its first parameter is `self`, which a call such as `Cart.total(cart)` passes explicitly.
     OVERLOAD: Final = 8  # It is a signature without a body. It shares the id of its function's node.
     PRIVATE: Final = 16  # No subclass can override it.
-    LANGUAGE: Final = 256
+    CUSTOM: Final = 256
 
 
 class Parameter(Struct, array_like=True, gc=False):

@@ -118,7 +118,7 @@ def search_and_stash(context: Context, palace: Palace, options: Options) -> tupl
 
     Return the outcome, and what happened to the stash: "created", "merged", "replaced" or None.
     """
-    # `--mp-except` with a single stash only excludes files, so it does not count as a source.
+    # `--mp-except A B` searches A's files without B's. `--mp-except A` names nothing to search, only files to skip.
     source_options = replace(options, mp_except=[]) if len(options.mp_except) == 1 else options
     if not source_options.names_a_source:
         options = replace(options, in_=["."])

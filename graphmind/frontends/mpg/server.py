@@ -130,6 +130,7 @@ class Server:
         if "\0" in requested:
             raise UsageError("a path cannot hold a NUL character")
         path = Path(os.path.realpath(palace_path(context.root, requested)))
+        # A caller that may run commands can reach any file anyway.
         if context.caller.allow_commands or path == self._default_palace_path.resolve():
             return path
         if path.parent.name != ".mpg" or path.parent != self._default_palace_path.parent.resolve():

@@ -76,7 +76,7 @@ def capture_definition(code: Code, node: Node) -> CodeCapture:
     return replace(
         capture,
         lookalikes=tuple(sorted({lookalike_hash(code, capture, other) for other in lookalikes})),
-        label_count=1 + sum(other.label == node.label for other in others),
+        same_label_count=1 + sum(other.label == node.label for other in others),
         copy_count=sum(similarity >= VERY_HIGH for similarity in similarities.values()),
     )
 
@@ -138,7 +138,7 @@ def _find_in_place(code: Code, capture: CodeCapture) -> Node | None:
     nodes = [node for node in source.nodes if node.label == capture.label and is_same_kind_family(node, capture)]
     if file.digest == capture.digest:
         nodes = [node for node in nodes if node.line == capture.line] or nodes
-    elif capture.label_count > 1:
+    elif capture.same_label_count > 1:
         identical = [node for node in nodes if source.fingerprint(node) == capture.fingerprint]
         nodes = identical or [
             node

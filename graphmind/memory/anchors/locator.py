@@ -1,6 +1,7 @@
 """Finds where the code of an anchor is now, each time that its record is read.
 
-An anchor ties a record to code. Its captures describe that code and the places where it has been found.
+An anchor ties a record to code. It keeps snapshots of that code, called captures: the original, and later ones
+taken where the code was found again.
 """
 
 from __future__ import annotations

@@ -1,7 +1,7 @@
 """Finds an anchored definition that is no longer in its old file under its old label, such as `Cart.total`.
 
-An anchor's captures describe the definition as it was. A candidate with the old name and surroundings needs a less
-similar body than a candidate without them. The best candidate is accepted only if it clearly beats all the others.
+An anchor's captures describe the definition as it was. The similarity threshold is lower for a candidate that keeps
+the old name and surroundings. The best candidate is accepted only if it clearly beats all the others.
 Look-alikes, which are similar definitions that already existed at the time of the capture, are never accepted.
 """
 
@@ -89,7 +89,7 @@ class _CandidateScorer:
         self._scope_is_gone = file is None or (bool(self._owner) and self._owner not in code.source(file).members)
         self._name_is_unique = sum(node.name == capture.name for node in candidates) == 1
         # A look-alike that is missing from its place may have moved too, and could be mistaken for the definition.
-        self._lookalike_is_missing = sum(node.label == capture.label for node in candidates) < capture.label_count
+        self._lookalike_is_missing = sum(node.label == capture.label for node in candidates) < capture.same_label_count
         copies = (node for node in lookalikes if similarity_to(code, capture, node) >= VERY_HIGH)
         self._body_is_ambiguous = capture.copy_count > 0 and (
             self._is_small or len(list(islice(copies, capture.copy_count))) < capture.copy_count
@@ -134,13 +134,13 @@ class _CandidateScorer:
             return True
         if not self._scope_is_gone:
             return False
-        if owner and owner == self._owner and capture.label_count == 1:
+        if owner and owner == self._owner and capture.same_label_count == 1:
             return True
         still_has_no_siblings = not capture.siblings and same_stem and len(sibling_names(source, node)) == 1
         return (has_old_siblings or still_has_no_siblings) and bool(owner) == bool(self._owner)
 
     def _is_in_base_or_subclass(self, source: Source, node: Node) -> bool:
-        """Return whether the candidate's class is a base class or a subclass of the old class, going by headers."""
+        """Return whether the candidate's class is a base or a subclass of the old class, as their signatures show."""
         file = self._code.file(self._capture.path)
         if file is None:
             return False
@@ -156,7 +156,7 @@ class _CandidateScorer:
             if not self._is_small:
                 return LOW
             # A short top-level definition, such as that of `logger`, may be repeated in every file.
-            return MEDIUM if self._capture.label_count == 1 or self._owner else IMPOSSIBLE
+            return MEDIUM if self._capture.same_label_count == 1 or self._owner else IMPOSSIBLE
         if self._is_small:
             return IDENTICAL if (self._name_is_unique or same_file) and not self._body_is_ambiguous else IMPOSSIBLE
         if not self._name_is_unique:

@@ -174,7 +174,7 @@ def _check_anchored_code(capture: CodeCapture, original: CodeCapture) -> None:
         raise UsageError("an anchor's path cannot contain a NUL character")
     if bool(capture.kind) != bool(original.kind):
         raise UsageError("an anchor's locations must all be definitions, or all be line ranges")
-    if not all(0 <= count <= 10**9 for count in (capture.bigram_count, capture.label_count, capture.copy_count)):
+    if not all(0 <= count <= 10**9 for count in (capture.bigram_count, capture.same_label_count, capture.copy_count)):
         # The message uses the keys that these three fields have in the file.
         raise UsageError("an anchor's `size`, `namesakes` and `twins` must be between 0 and 1,000,000,000")
     if capture.enclosing is not None:

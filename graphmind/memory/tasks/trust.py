@@ -16,13 +16,13 @@ from graphmind.memory.store import RecordStore
 from graphmind.memory.tasks.model import DIGEST, VERIFICATION, task_id_of
 
 # These are the trust tiers, from lowest to highest.
-CANDIDATE: Final = "semantic_candidate"  # The record is not a step of a task.
-HINT: Final = "compiled_digest_hint"  # The record is a digest, which is a computed summary of steps.
-CANONICAL: Final = "canonical_record"  # The record is a step of a task, and has not been verified.
+NOT_A_STEP: Final = "semantic_candidate"  # The record is not a step of a task.
+DIGEST_TIER: Final = "compiled_digest_hint"  # The record is a digest, which is a computed summary of steps.
+UNVERIFIED: Final = "canonical_record"  # The record is a step of a task, and has not been verified.
 VERIFIED: Final = "verified_record"  # The record is a step that another agent verified, or is that verification.
 
-# Answers also give each tier under a second name, which is called its promotion state.
-PROMOTION_STATES: Final = {CANDIDATE: "raw", HINT: "summarized", CANONICAL: "canonical", VERIFIED: "verified"}
+# Results also have a promotion state, which is an alias of the tier.
+PROMOTION_STATES: Final = {NOT_A_STEP: "raw", DIGEST_TIER: "summarized", UNVERIFIED: "canonical", VERIFIED: "verified"}
 
 
 class Verdicts(NamedTuple):
@@ -54,12 +54,12 @@ class Trust:
 
     def tier(self, record: Record) -> str:
         if record.kind != ARTIFACT:
-            return CANDIDATE
+            return NOT_A_STEP
         if record.type == DIGEST:
-            return HINT
+            return DIGEST_TIER
         claim = self.claim_of(record) if record.type == VERIFICATION else None
         supports_claim = claim is not None and any(reply.id == record.id for reply in self.verdicts(claim).supporting)
-        return VERIFIED if supports_claim or self.verdicts(record).supporting else CANONICAL
+        return VERIFIED if supports_claim or self.verdicts(record).supporting else UNVERIFIED
 
     def promotion(self, record: Record) -> str:
         return PROMOTION_STATES[self.tier(record)]

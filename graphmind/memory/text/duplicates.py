@@ -50,7 +50,7 @@ def find_duplicates(
 ) -> list[tuple[Record, float]]:
     """Return the records that duplicate a text, each with its trigram Jaccard similarity, the most similar first.
 
-    With a threshold below 1, a record need not be equal, but its wording must still say the same.
+    With a threshold below 1, the texts may differ slightly, provided that their meaning is the same.
     """
     from rapidfuzz import fuzz, process
 

@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 from graphmind.memory.anchors.code import CHANGED, GONE
 from graphmind.memory.records import ARTIFACT, Record
 from graphmind.memory.tasks.model import VERIFICATION, task_id_of
-from graphmind.memory.tasks.trust import CANDIDATE, HINT, PROMOTION_STATES, VERIFIED, Trust
+from graphmind.memory.tasks.trust import DIGEST_TIER, NOT_A_STEP, PROMOTION_STATES, VERIFIED, Trust
 from graphmind.memory.views.records import AnchorView
 
 # A view names at most this many of the agents who verified or disputed a record, to save tokens.
@@ -65,7 +65,7 @@ def _reason_to_verify(trust: Trust, record: Record, tier: str, anchors: Sequence
         return ""
     if record.kind == ARTIFACT and record.type == VERIFICATION:
         return trust.reason_not_counted(record) or "it does not verify its claim"
-    reason_by_tier = {CANDIDATE: "no artifact backs it", HINT: "a summary: read its sources"}
+    reason_by_tier = {NOT_A_STEP: "no artifact backs it", DIGEST_TIER: "a summary: read its sources"}
     return reason_by_tier.get(tier, "not yet verified")
 
 

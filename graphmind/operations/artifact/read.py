@@ -122,13 +122,13 @@ class Search(VisibilityRequest):
     task_id: TaskId | None = None
     artifact_kind: Annotated[str, name_argument("Only this kind, such as decision.", "--kind")] | None = None
     filters: Annotated[Filters, about(f"Exact values of: {', '.join(Filters.__struct_fields__)}.")] | None = None
-    mode: Annotated[Mode, about("The search mode, as in memory.search.", rare=True)] = "generic"
-    compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
+    mode: Annotated[Mode, about("The search mode, as in memory.search.", advanced=True)] = "generic"
+    compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", advanced=True)] = False
     token_budget: (
-        Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)] | None
+        Annotated[int, about("The same as --max-tokens with --compact.", advanced=True, ge=1, le=MAX_COUNT)] | None
     ) = None
-    include_artifact: Annotated[bool, about("Include each artifact's fields.", rare=True)] = True
-    include_matched_text: Annotated[bool, about("Include the text that matched.", rare=True)] = True
+    include_artifact: Annotated[bool, about("Include each artifact's fields.", advanced=True)] = True
+    include_matched_text: Annotated[bool, about("Include the text that matched.", advanced=True)] = True
 
 
 def _search(context: Context, request: Search, id_key: str, text_key: str) -> Items[ArtifactHits]:

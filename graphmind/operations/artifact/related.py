@@ -21,12 +21,12 @@ from graphmind.render.results import single_result
 class FindRelated(WriteRequest):
     claim: Annotated[str, about("The statement to check.", max_length=10_000)]
     task_id: TaskId | None = None
-    thread_id: Annotated[str, name_argument("Only this thread.", rare=True)] | None = None
+    thread_id: Annotated[str, name_argument("Only this thread.", advanced=True)] | None = None
     candidate_artifact_ids: Annotated[list[str], list_argument("Only these artifacts.")] = field(default_factory=list)
     k: MaxResults = 8
     include_digests: Annotated[bool, about("Also consult the project's summary, which covers its notes.")] = False
     create_artifact: Annotated[bool, about("Store the outcome as an artifact. That verifies nothing.")] = False
-    record_task_id: Annotated[str, name_argument("The task to store that artifact in.", rare=True)] | None = None
+    record_task_id: Annotated[str, name_argument("The task to store that artifact in.", advanced=True)] | None = None
 
 
 def _claim_check_text(result: dict[str, Any]) -> list[str]:

@@ -42,7 +42,9 @@ Kind = Literal[
 class WriteArtifact(StepRequest, kw_only=True):
     """Holds the arguments of `artifact.create`. The other four operations are presets of it with the kind fixed."""
 
-    artifact_kind: Annotated[Kind, about("The artifact's kind. A digest cannot be written.", rare=True)] | None = None
+    artifact_kind: Annotated[Kind, about("The artifact's kind. A digest cannot be written.", advanced=True)] | None = (
+        None
+    )
     reply_to_artifact_id: (
         Annotated[str, name_argument("The artifact that this one replies to.", "--reply-to")] | None
     ) = None
@@ -59,23 +61,25 @@ class WriteArtifact(StepRequest, kw_only=True):
     validation: arguments.Validation = field(default_factory=list)
     confidence: arguments.Confidence | None = None
 
-    artifact_role: Annotated[str, name_argument("Any word for the artifact's role.", rare=True)] | None = None
+    artifact_role: Annotated[str, name_argument("Any word for the artifact's role.", advanced=True)] | None = None
     thread_id: (
         Annotated[
-            str, name_argument("By default, the thread of the artifact replied to, or else of the task.", rare=True)
+            str, name_argument("By default, the thread of the artifact replied to, or else of the task.", advanced=True)
         ]
         | None
     ) = None
     relation_kind: (
-        Annotated[str, name_argument("Any word for the relation to the artifact replied to.", rare=True)] | None
+        Annotated[str, name_argument("Any word for the relation to the artifact replied to.", advanced=True)] | None
     ) = None
-    challenge_id: Annotated[str, name_argument("Any id, to search by.", rare=True)] | None = None
+    challenge_id: Annotated[str, name_argument("Any id, to search by.", advanced=True)] | None = None
     related_artifact_ids: Annotated[list[str], list_argument("Other related artifacts.")] = field(default_factory=list)
     contributors: Annotated[list[Any], list_argument("Who else took part, as JSON.")] = field(default_factory=list)
-    verification_status: Annotated[str, name_argument("Any word. It has no effect on trust.", rare=True)] | None = None
-    approval_state: Annotated[str, name_argument("Any word. It has no effect on trust.", rare=True)] | None = None
+    verification_status: Annotated[str, name_argument("Any word. It has no effect on trust.", advanced=True)] | None = (
+        None
+    )
+    approval_state: Annotated[str, name_argument("Any word. It has no effect on trust.", advanced=True)] | None = None
     policy_tags: Annotated[list[str], list_argument("Any labels.")] = field(default_factory=list)
-    status: Annotated[str, name_argument("Any word.", rare=True)] | None = None
+    status: Annotated[str, name_argument("Any word.", advanced=True)] | None = None
 
     goal: arguments.Goal | None = None
     motivation: arguments.Motivation | None = None

@@ -20,7 +20,7 @@ class FindImpact(Request):
         tuple[str, ...],
         about("Symbols, files or folders. With none, the uncommitted changes.", "--name", max_length=1000),
     ] = ()
-    staged: Annotated[bool, about("The staged changes.", "--cached", rare=True)] = False
+    staged: Annotated[bool, about("The staged changes.", "--cached", advanced=True)] = False
     commit: Annotated[str, about("A commit, or a range such as main..HEAD.", min_length=1, max_length=500)] | None = (
         None
     )
@@ -30,9 +30,11 @@ class FindImpact(Request):
         ]
         | None
     ) = None
-    patch: Annotated[str, about("A unified diff: its text, its file, or - for stdin.", rare=True)] | None = None
-    depth: Annotated[int, about("Follow callers and importers only this far.", ge=1, le=1000, rare=True)] | None = None
-    certain: Annotated[bool, about("Leave out what is only possible.", rare=True)] = False
+    patch: Annotated[str, about("A unified diff: its text, its file, or - for stdin.", advanced=True)] | None = None
+    depth: Annotated[int, about("Follow callers and importers only this far.", ge=1, le=1000, advanced=True)] | None = (
+        None
+    )
+    certain: Annotated[bool, about("Leave out what is only possible.", advanced=True)] = False
     only: (
         Annotated[Literal["callers", "tests", "test_files", "importers", "commands"], about("Show one section.")] | None
     ) = None

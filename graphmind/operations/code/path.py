@@ -15,7 +15,7 @@ from graphmind.render.positions import Position
 class FindPath(Request):
     source: Annotated[str, about("The symbol or file to start from.", max_length=4096)]
     target: Annotated[str, about("The symbol or file to reach.", max_length=4096)]
-    certain: Annotated[bool, about("Follow only calls that are certain.", rare=True)] = False
+    certain: Annotated[bool, about("Follow only calls that are certain.", advanced=True)] = False
 
 
 def _positions(result: PathResult) -> list[Position]:

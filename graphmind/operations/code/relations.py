@@ -40,7 +40,7 @@ def find_callees(context: Context, request: SymbolRequest) -> Items[Callees]:
 
 class FindImports(Request):
     module: Annotated[str, about("A module or package as it is imported, or a path.", min_length=1, max_length=4096)]
-    outgoing: Annotated[bool, about("Instead, list what this file imports.", rare=True)] = False
+    outgoing: Annotated[bool, about("Instead, list what this file imports.", advanced=True)] = False
 
 
 def _import_positions(result: Imports) -> list[Position]:
@@ -89,7 +89,7 @@ def find_implementations(context: Context, request: SymbolRequest) -> Items[Impl
         rows = [row for node in nodes for row in find_relatives(context.graph, node, upwards=False)]
         return Items(len(rows), lambda start, stop: {"implementations": rows[start:stop]})
 
-    return look_up(context, request.name, answer, about_uses=True)
+    return look_up(context, request.name, answer, across_repositories=True)
 
 
 class HierarchyResult(Lookup):
@@ -122,4 +122,4 @@ def hierarchy(context: Context, request: SymbolRequest) -> Items[HierarchyResult
             rows += find_relatives(context.graph, node, upwards=False)
         return Items(len(rows), lambda start, stop: {"hierarchy": rows[start:stop]})
 
-    return look_up(context, request.name, answer, about_uses=True)
+    return look_up(context, request.name, answer, across_repositories=True)

@@ -52,7 +52,10 @@ def find_callers(context: Context, request: FindCallers) -> Items[Callers]:
     """Find what calls a function, method or class. Resolved calls come first, then possible ones."""
     graph, options = context.graph, _options(request)
     return look_up(
-        context, request.name, lambda nodes: list_callers(graph, nodes, request.depth, options), about_uses=True
+        context,
+        request.name,
+        lambda nodes: list_callers(graph, nodes, request.depth, options),
+        across_repositories=True,
     )
 
 
@@ -72,4 +75,6 @@ def _reference_positions(result: References) -> list[Position]:
 def find_references(context: Context, request: FindReferences) -> Items[References]:
     """Find every use of a symbol: calls, imports, bases and other mentions."""
     graph, options = context.graph, _options(request)
-    return look_up(context, request.name, lambda nodes: list_references(graph, nodes, options), about_uses=True)
+    return look_up(
+        context, request.name, lambda nodes: list_references(graph, nodes, options), across_repositories=True
+    )

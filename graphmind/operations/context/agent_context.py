@@ -31,7 +31,7 @@ class AgentContext(Request):
     token_budget: Annotated[
         int, about("Tokens for each question. max_tokens limits the total.", ge=1, le=MAX_COUNT)
     ] = 700
-    mode: Annotated[Mode, about("The search mode, as in memory.search.", rare=True)] = "generic"
+    mode: Annotated[Mode, about("The search mode, as in memory.search.", advanced=True)] = "generic"
     output: Output | None = None
     log_dir: (
         Annotated[str, about(f"Log the questions and answers to {LOG_NAME} in this folder.", max_length=4096)] | None

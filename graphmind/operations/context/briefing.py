@@ -31,7 +31,7 @@ from graphmind.search.seek import seek_within
 class BriefProject(Request):
     query: Query = ""
     k: MaxResults = 20
-    include_related_projects: Annotated[bool, about("Name the other projects that have tasks.", rare=True)] = True
+    include_related_projects: Annotated[bool, about("Name the other projects that have tasks.", advanced=True)] = True
 
 
 @operation(

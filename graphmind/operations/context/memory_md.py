@@ -16,17 +16,19 @@ from graphmind.render.results import single_result
 class MemoryMd(Request):
     output: Output = "memory.md"
     project_dir: Annotated[
-        str, about("The folder that a relative output path starts from.", rare=True, max_length=4096)
+        str, about("The folder that a relative output path starts from.", advanced=True, max_length=4096)
     ] = ""
     explain_output: (
         Annotated[str, about("A JSON file for each record's score, and why it was chosen or not.", max_length=4096)]
         | None
     ) = None
-    candidate_k: Annotated[int, about("How many records that file explains.", rare=True, ge=1, le=MAX_COUNT)] = 1000
+    candidate_k: Annotated[int, about("How many records that file explains.", advanced=True, ge=1, le=MAX_COUNT)] = 1000
     cross_tenant: Annotated[bool, about("Add other tenants' consolidated notes of priority 8 or more.")] = False
     project_limit: Annotated[int, about("How many takeaways from this project.", ge=0, le=1000)] = 10
     global_limit: Annotated[int, about("How many takeaways from the rest of the tenant.", ge=0, le=1000)] = 2
-    cross_tenant_limit: Annotated[int, about("How many takeaways from other tenants.", rare=True, ge=0, le=1000)] = 5
+    cross_tenant_limit: Annotated[
+        int, about("How many takeaways from other tenants.", advanced=True, ge=0, le=1000)
+    ] = 5
 
 
 @operation("context.memory_md", MemoryMd, command="memory-md", text=memory_md_text, writes=True)

@@ -20,9 +20,9 @@ Symbols = Annotated[
     list[str], about("Symbols, files or path:FIRST-LAST to tie it to.", "--symbol", max_length=MAX_ANCHORS)
 ]
 Reason = Annotated[str, about("Why, for the audit log.", max_length=10_000)]
-Author = Annotated[str, about("Who is writing, for the audit log.", "--agent-id", rare=True, max_length=200)]
-EpochMs = Annotated[int, about("Milliseconds since 1970.", rare=True, ge=0, le=2**53)]
-Ttl = Annotated[str, about("Expire after this long, such as 30m or 7d.", rare=True)]
+Author = Annotated[str, about("Who is writing, for the audit log.", "--agent-id", advanced=True, max_length=200)]
+EpochMs = Annotated[int, about("Milliseconds since 1970.", advanced=True, ge=0, le=2**53)]
+Ttl = Annotated[str, about("Expire after this long, such as 30m or 7d.", advanced=True)]
 DryRun = Annotated[bool, about("Only say what would be removed.")]
 Depth = Annotated[int, about("How many links to follow.", ge=1, le=100)]
 ChunkType = Literal["code", "doc", "trace", "decision", "plan", "research", "message", "summary", "note", "other"]
@@ -39,15 +39,17 @@ class NoteRequest(WriteRequest, kw_only=True):
 
     tags: Tags = field(default_factory=list)
     symbols: Symbols = field(default_factory=list)
-    explicit_only: Annotated[bool, about("Do not also tie it to the symbols that its text names.", rare=True)] = False
+    explicit_only: Annotated[bool, about("Do not also tie it to the symbols that its text names.", advanced=True)] = (
+        False
+    )
 
 
 class VisibilityRequest(Request, kw_only=True):
     """This is the base of the requests that can also ask for records that are no longer current."""
 
-    include_superseded: Annotated[bool, about("Superseded records too.", rare=True)] = False
-    include_expired: Annotated[bool, about("Expired records too.", rare=True)] = False
-    include_history: Annotated[bool, about("Records of the history tier too.", rare=True)] = False
+    include_superseded: Annotated[bool, about("Superseded records too.", advanced=True)] = False
+    include_expired: Annotated[bool, about("Expired records too.", advanced=True)] = False
+    include_history: Annotated[bool, about("Records of the history tier too.", advanced=True)] = False
 
     @property
     def visibility(self) -> Visibility:

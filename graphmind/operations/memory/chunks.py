@@ -35,14 +35,15 @@ from graphmind.render.results import key_value_lines, single_result
 MAX_BATCH = 10_000
 
 SourceArgument = Annotated[
-    Source, about("Where it came from: uri, repo, commit, path, tool_name, tool_call_id.", rare=True)
+    Source, about("Where it came from: uri, repo, commit, path, tool_name, tool_call_id.", advanced=True)
 ]
 DedupeArgument = Annotated[
-    Dedupe | bool, about("Replace chunks that say the same: true, or {mode: exact|fuzzy, threshold, scope}.", rare=True)
+    Dedupe | bool,
+    about("Replace chunks that say the same: true, or {mode: exact|fuzzy, threshold, scope}.", advanced=True),
 ]
 Tier = Annotated[
     Literal["working", "long_term", "history"],
-    about("A note in the history tier is hidden unless asked for.", rare=True),
+    about("A note in the history tier is hidden unless asked for.", advanced=True),
 ]
 ClearableTime = Annotated[int, about("Milliseconds since 1970; null or 0 clears it.", clears=True, ge=0, le=2**53)]
 
@@ -51,12 +52,12 @@ class AddRequest(NoteRequest):
     text: Text
     type: Annotated[ChunkType, about("What kind of thing it is.", "--chunk-type")] = "note"
     source: SourceArgument | None = None
-    episode_id: Annotated[str, about("The episode that it belongs to.", rare=True, max_length=200)] | None = None
+    episode_id: Annotated[str, about("The episode that it belongs to.", advanced=True, max_length=200)] | None = None
     ttl: Ttl | None = None
     expires_at_ms: EpochMs | None = None
     review_after_ms: EpochMs | None = None
     tier: Tier = "long_term"
-    mode: Annotated[Literal["document", "conversation"], about("How it was captured.", rare=True)] = "document"
+    mode: Annotated[Literal["document", "conversation"], about("How it was captured.", advanced=True)] = "document"
     supersede_near_duplicates: DedupeArgument | None = None
 
 

@@ -26,9 +26,10 @@ Status = Literal["final", "proposed", "confirmed", "rejected", "superseded", "ex
 NearSymbols = Annotated[list[str], about("Favour notes on or around these symbols or files.", max_length=100)]
 OnlySymbols = Annotated[list[str], about("Only notes on these symbols.", "--symbol", max_length=100)]
 SearchMode = Annotated[
-    Mode, about("substring matches the exact text, ignoring case. Other modes favour some types of record.", rare=True)
+    Mode,
+    about("substring matches the exact text, ignoring case. Other modes favour some types of record.", advanced=True),
 ]
-TokenBudget = Annotated[int, about("The same as --max-tokens with --compact.", rare=True, ge=1, le=MAX_COUNT)]
+TokenBudget = Annotated[int, about("The same as --max-tokens with --compact.", advanced=True, ge=1, le=MAX_COUNT)]
 
 
 class TimeRange(Struct, forbid_unknown_fields=True):
@@ -44,9 +45,9 @@ class Filters(Struct, forbid_unknown_fields=True):
 
 class FilteredRequest(VisibilityRequest, kw_only=True):
     tags: Tags = field(default_factory=list)
-    types: Annotated[list[str], about("Only these types.", "--type", rare=True)] = field(default_factory=list)
-    filters: Annotated[Filters, about("types, episode_id, and time_range {from, to}.", rare=True)] | None = None
-    include_proposed: Annotated[bool, about("Facts that nobody has confirmed too.", rare=True)] = False
+    types: Annotated[list[str], about("Only these types.", "--type", advanced=True)] = field(default_factory=list)
+    filters: Annotated[Filters, about("types, episode_id, and time_range {from, to}.", advanced=True)] | None = None
+    include_proposed: Annotated[bool, about("Facts that nobody has confirmed too.", advanced=True)] = False
 
     def record_filter(self, context: Context, status: str | None = None) -> RecordFilter:
         filters = self.filters or Filters()
@@ -74,14 +75,14 @@ class _QueryRequest(FilteredRequest):
 
 class SearchRequest(_QueryRequest, kw_only=True):
     near: NearSymbols = field(default_factory=list)
-    k: Annotated[int, about("At most this many.", "--limit", rare=True, ge=1, le=MAX_COUNT)] = 20
+    k: Annotated[int, about("At most this many.", "--limit", advanced=True, ge=1, le=MAX_COUNT)] = 20
     mode: SearchMode = "generic"
-    exact: Annotated[bool, about("The same as --mode substring.", "--substring", "-F", rare=True)] = False
-    expand_event_siblings: Annotated[bool, about("Add the notes that share a hit's event: tag.", rare=True)] = False
-    compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", rare=True)] = False
+    exact: Annotated[bool, about("The same as --mode substring.", "--substring", "-F", advanced=True)] = False
+    expand_event_siblings: Annotated[bool, about("Add the notes that share a hit's event: tag.", advanced=True)] = False
+    compact: Annotated[bool, about("Cut each text to 300 characters, and drop repeats.", advanced=True)] = False
     token_budget: TokenBudget | None = None
-    include_text: Annotated[bool, about("False leaves the texts out.", rare=True)] | None = None
-    include_artifact: Annotated[bool, about("Include the fields of each artifact found.", rare=True)] = False
+    include_text: Annotated[bool, about("False leaves the texts out.", advanced=True)] | None = None
+    include_artifact: Annotated[bool, about("Include the fields of each artifact found.", advanced=True)] = False
 
 
 @operation(

@@ -18,7 +18,7 @@ class MapRequest(Request):
     focus: Annotated[list[str], about("Files, folders, symbols or a question to centre on.", max_length=100)] = field(
         default_factory=list
     )
-    on: Annotated[list[str], about("The same as --focus.", rare=True, max_length=100)] = field(default_factory=list)
+    on: Annotated[list[str], about("The same as --focus.", advanced=True, max_length=100)] = field(default_factory=list)
 
 
 def _positions(result: Map) -> Iterator[Position]:

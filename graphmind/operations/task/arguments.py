@@ -28,8 +28,8 @@ def text_argument(description: str, *flags: str) -> Meta:
     return about(description, *flags, max_length=MAX_PROSE)
 
 
-def name_argument(description: str, *flags: str, rare: bool = False) -> Meta:
-    return about(description, *flags, rare=rare, max_length=MAX_NAME)
+def name_argument(description: str, *flags: str, advanced: bool = False) -> Meta:
+    return about(description, *flags, advanced=advanced, max_length=MAX_NAME)
 
 
 def list_argument(description: str, *flags: str) -> Meta:
@@ -81,7 +81,7 @@ NextStep = Annotated[str, text_argument("What to do next.", "--next")]
 Tool = Annotated[str, name_argument("The program or tool.")]
 
 
-Version = Annotated[str, name_argument("The tool's version.", rare=True)]
+Version = Annotated[str, name_argument("The tool's version.", advanced=True)]
 
 
 Command = Annotated[str, text_argument("The command line. It is stored, never run.")]
@@ -114,7 +114,7 @@ EvidenceKind = Annotated[str, name_argument("Any word, such as test, benchmark o
 Supports = Annotated[bool, about("True if the evidence supports the claim, false if it refutes it.", "--supports")]
 
 
-Refutes = Annotated[bool, about("The evidence refutes the claim. This equals supports_claim=false.", rare=True)]
+Refutes = Annotated[bool, about("The evidence refutes the claim. This equals supports_claim=false.", advanced=True)]
 
 
 MetricName = Annotated[str, name_argument("What was measured.")]
@@ -155,16 +155,16 @@ class Entity(Struct, forbid_unknown_fields=True, omit_defaults=True):
 
 
 class StepRequest(NoteRequest, kw_only=True):
-    session_id: Annotated[str, name_argument("By default, the current session.", rare=True)] | None = None
+    session_id: Annotated[str, name_argument("By default, the current session.", advanced=True)] | None = None
     provenance: (
-        Annotated[Provenance, about("uri, repo, commit, path, tool_name, tool_version, tool_call_id.", rare=True)]
+        Annotated[Provenance, about("uri, repo, commit, path, tool_name, tool_version, tool_call_id.", advanced=True)]
         | None
     ) = None
     dataset_refs: Annotated[
-        list[Dataset], about("A list of {name, version, description}.", rare=True, max_length=MAX_LIST_ITEMS)
+        list[Dataset], about("A list of {name, version, description}.", advanced=True, max_length=MAX_LIST_ITEMS)
     ] = field(default_factory=list)
     entity_refs: Annotated[
-        list[Entity], about("A list of {name, entity_type, role}.", rare=True, max_length=MAX_LIST_ITEMS)
+        list[Entity], about("A list of {name, entity_type, role}.", advanced=True, max_length=MAX_LIST_ITEMS)
     ] = field(default_factory=list)
 
 

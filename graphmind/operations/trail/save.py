@@ -25,7 +25,7 @@ from graphmind.render.budget import Items, Paged, pluralize
 from graphmind.render.results import single_result
 
 Label = Annotated[str, about("What was investigated.", max_length=MAX_LABEL_CHARS)]
-SessionId = Annotated[str, about("A session; by default the current one.", "--session", rare=True, max_length=200)]
+SessionId = Annotated[str, about("A session; by default the current one.", "--session", advanced=True, max_length=200)]
 
 
 _CLAIM_HELP = "Each a sentence, or {statement, confidence, supporting_nodes, contradicting_nodes, from_hypotheses}."
@@ -53,7 +53,7 @@ class SaveTrailRequest(WriteRequest):
         ),
     ] = field(default_factory=list)
     tags: Tags = field(default_factory=list)
-    explicit_only: Annotated[bool, about("Leave out the symbols that the session looked at.", rare=True)] = False
+    explicit_only: Annotated[bool, about("Leave out the symbols that the session looked at.", advanced=True)] = False
     session_id: SessionId | None = None
 
 

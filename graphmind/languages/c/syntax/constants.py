@@ -8,27 +8,27 @@ from typing import Final
 from graphmind.syntax.facts import Flag
 
 # These are flags of a definition. In each comment, "it" is the definition that has the flag.
-INTERNAL: Final = Flag.LANGUAGE  # No other translation unit can link to it.
-DECLARATION_ONLY: Final = Flag.LANGUAGE << 1  # It is only declared here, and is defined elsewhere.
-CONDITIONAL: Final = Flag.LANGUAGE << 2  # It is inside an `#if`. Its member `CONDITION` holds the conditions.
-CONST: Final = Flag.LANGUAGE << 3  # It is a method that can be called on a const object.
-VIRTUAL: Final = Flag.LANGUAGE << 4
-EXPLICIT: Final = Flag.LANGUAGE << 5  # It is declared `explicit`, or is an `enum class`.
-TRANSPARENT: Final = Flag.LANGUAGE << 6  # It is an inline or unnamed namespace.
-TAKES_ARGUMENTS: Final = Flag.LANGUAGE << 7  # It is a function-like macro.
+INTERNAL: Final = Flag.CUSTOM  # No other translation unit can link to it.
+DECLARATION_ONLY: Final = Flag.CUSTOM << 1  # It is only declared here, and is defined elsewhere.
+CONDITIONAL: Final = Flag.CUSTOM << 2  # It is inside an `#if`. Its member `CONDITION` holds the conditions.
+CONST: Final = Flag.CUSTOM << 3  # It is a method that can be called on a const object.
+VIRTUAL: Final = Flag.CUSTOM << 4
+EXPLICIT: Final = Flag.CUSTOM << 5  # It is declared `explicit`, or is an `enum class`.
+TRANSPARENT: Final = Flag.CUSTOM << 6  # It is an inline or unnamed namespace.
+TAKES_ARGUMENTS: Final = Flag.CUSTOM << 7  # It is a function-like macro.
 # It is defined outside its class or namespace, like `File::open`. Its member `QUALIFIER` holds `File`.
-QUALIFIED: Final = Flag.LANGUAGE << 8
+QUALIFIED: Final = Flag.CUSTOM << 8
 # It is a `mutable` or `static` variable, which stays writable through a const object.
-MUTABLE: Final = Flag.LANGUAGE << 9
+MUTABLE: Final = Flag.CUSTOM << 9
 # It specialises a class template, and its type is a tuple of the template arguments.
-SPECIALISED: Final = Flag.LANGUAGE << 10
-RETURNS_REFERENCE: Final = Flag.LANGUAGE << 11
+SPECIALISED: Final = Flag.CUSTOM << 10
+RETURNS_REFERENCE: Final = Flag.CUSTOM << 11
 # It is a template with a constraint, which the resolver does not evaluate.
-CONSTRAINED: Final = Flag.LANGUAGE << 12
+CONSTRAINED: Final = Flag.CUSTOM << 12
 # It is a C function. C has no overloads, so the types of its parameters are not recorded.
-C_FUNCTION: Final = Flag.LANGUAGE << 13
-FRIEND: Final = Flag.LANGUAGE << 14
-EXTERN_VARIABLE: Final = Flag.LANGUAGE << 15  # It is the `extern` declaration of a variable.
+C_FUNCTION: Final = Flag.CUSTOM << 13
+FRIEND: Final = Flag.CUSTOM << 14
+EXTERN_VARIABLE: Final = Flag.CUSTOM << 15  # It is the `extern` declaration of a variable.
 
 # These are kinds of definition.
 PROTOTYPE: Final = "prototype"

@@ -98,15 +98,15 @@ class HeadRepairer(Tokens):
     def hide_attribute(self, index: int) -> int:
         """Hides an attribute, and returns the index after it."""
         if self.tokens[index] == "[":
-            stop = self.after(index)
+            stop = self.after_brackets(index)
         else:
-            stop = self.after(index + 1) if self.tokens[index + 1] == "(" else index + 1
+            stop = self.after_brackets(index + 1) if self.tokens[index + 1] == "(" else index + 1
         self.hide(index, stop)
         return stop
 
     def _repair_type_operator(self, index: int) -> int:
         """Replaces `typeof(...)` with `int`, leaves `decltype(...)` as it is, and returns the index after it."""
-        stop = self.after(index + 1)
+        stop = self.after_brackets(index + 1)
         if self.tokens[index] != "decltype":
             self.hide(index, stop, "unparsed")
             self.overwrite(index, "int")
@@ -123,8 +123,8 @@ class HeadRepairer(Tokens):
             elif self.is_name(index) and not (names and tokens[index] == "final"):
                 stop = self._after_name(index)
                 macro_like = stop == index + 1 and is_macro_like(tokens[index])
-                if macro_like and tokens[stop] == "(" and self.is_name(self.after(stop)):
-                    stop = self.after(stop)
+                if macro_like and tokens[stop] == "(" and self.is_name(self.after_brackets(stop)):
+                    stop = self.after_brackets(stop)
                 names.append(Word(index, stop, macro_like))
                 index = stop
             else:
@@ -172,8 +172,8 @@ class HeadRepairer(Tokens):
                 # In a long run of macro calls, only the last few can belong to the declaration.
                 if len(head.words) > 3 and head.words[0].has_arguments:
                     self.hide(*head.words.pop(0)[:2], "macro")
-                head.words.append(Word(index, self.after(stop), True, has_arguments=True))
-                return self.after(stop)
+                head.words.append(Word(index, self.after_brackets(stop), True, has_arguments=True))
+                return self.after_brackets(stop)
             is_pointer_declarator = tokens[stop + 1] in ("*", "&")
             head.is_special_member = not is_pointer_declarator and _is_special_member(name, class_name)
         head.words.append(Word(index, stop, macro_like))
@@ -181,7 +181,7 @@ class HeadRepairer(Tokens):
 
     def _is_attribute_macro(self, index: int, head: Head, macro_like: bool) -> bool:
         """Returns whether `word(...)` is a macro before a declaration, rather than the function that is declared."""
-        after = self.after(index + 1)
+        after = self.after_brackets(index + 1)
         following = self.tokens[after]
         if following in AFTER_PARAMETERS and not (
             following == "const" and self.is_name(after + 1) and not head.has_keyword_type
@@ -203,7 +203,7 @@ class HeadRepairer(Tokens):
 
         `opening` is the index of the `(` before the parameters.
         """
-        tokens, after = self.tokens, self.after(opening)
+        tokens, after = self.tokens, self.after_brackets(opening)
         names = tokens[opening + 1 : after - 1 : 2]
         if (
             not names
@@ -224,7 +224,7 @@ class HeadRepairer(Tokens):
         """Hides the macros among a head's words, so that at most one type and one name remain."""
         tokens, words = self.tokens, head.words
         # In `int (*hook)(void)` and `int (open)(void)`, the name comes after the head.
-        has_bracketed_name = tokens[head.stop] == "(" and tokens[self.after(head.stop)] in ("(", "[")
+        has_bracketed_name = tokens[head.stop] == "(" and tokens[self.after_brackets(head.stop)] in ("(", "[")
         has_bracketed_name = has_bracketed_name and "operator" not in tokens[head.stop - 3 : head.stop]
         lacks_name = has_bracketed_name or bool(head.tag and tokens[head.stop] in ("{", ":"))
         lacks_name |= tokens[head.stop - 1 : head.stop + 1] == ["*", ")"]
@@ -262,13 +262,13 @@ class HeadRepairer(Tokens):
             if tokens[head.stop + 1] == "(":
                 # In `int open ARGS((char *path))`, a macro wraps the parameters.
                 self.hide(last.start, head.stop + 1)
-                self.hide(self.after(head.stop) - 1, self.after(head.stop))
+                self.hide(self.after_brackets(head.stop) - 1, self.after_brackets(head.stop))
                 head.stop += 1
                 bare_words.pop()
-            elif tokens[self.after(head.stop)] in (";", "=", ",") and bare_words[-2].stop == last.start:
+            elif tokens[self.after_brackets(head.stop)] in (";", "=", ",") and bare_words[-2].stop == last.start:
                 # In `int count ALIGNED(8);`, a macro follows the name.
-                self.hide(last.start, self.after(head.stop), "macro")
-                head.stop = self.after(head.stop)
+                self.hide(last.start, self.after_brackets(head.stop), "macro")
+                head.stop = self.after_brackets(head.stop)
                 bare_words.pop()
         ends_with_name = not lacks_name and (tokens[head.stop] == "(" or not bare_words[-1].is_macro_like)
         name_word = bare_words[-1] if ends_with_name else None

@@ -148,7 +148,7 @@ class DeclarationRepairer(StatementRepairer):
                 and self.tokens[index + 1] == "("
                 and is_macro_like(self.tokens[index])
             ):
-                self.hide(index, self.after(index + 1), "unparsed")
+                self.hide(index, self.after_brackets(index + 1), "unparsed")
                 self.overwrite(index, "_")
         return end
 
@@ -156,7 +156,7 @@ class DeclarationRepairer(StatementRepairer):
         tokens, start = self.tokens, index
         while tokens[index] not in ("{", ";", "=", ""):
             if index > start and self.is_name(index) and tokens[index - 1] not in ("::", "inline"):
-                stop = self.after(index + 1) if tokens[index + 1] == "(" else index + 1
+                stop = self.after_brackets(index + 1) if tokens[index + 1] == "(" else index + 1
                 self.hide(index, stop)
                 index = stop
             else:
@@ -167,7 +167,7 @@ class DeclarationRepairer(StatementRepairer):
         tokens = self.tokens
         if plain := _PLAIN_HEAD.match(self.kinds, start):
             index = plain.end()
-            if tokens[index] != "(" or not (class_name or tokens[self.after(index)] in ("(", "[")):
+            if tokens[index] != "(" or not (class_name or tokens[self.after_brackets(index)] in ("(", "[")):
                 return self._repair_declarators(index, end)
         head = self.parse_head(start, class_name)
         index = head.stop
@@ -186,7 +186,7 @@ class DeclarationRepairer(StatementRepairer):
         index = head.stop
         if head.tag and tokens[index] in ("{", ":", "final") and all(word.is_macro_like for word in head.words[-1:]):
             while tokens[index] not in ("{", ";", ""):
-                index = self.after(index)
+                index = self.after_brackets(index)
             if tokens[index] == "{":
                 index = (
                     self._repair_enumerators(index)
@@ -200,7 +200,7 @@ class DeclarationRepairer(StatementRepairer):
         """Repairs the declarators that follow the body of a class or enum."""
         head = self.parse_head(index, has_keyword_type=True)
         if self.tokens[head.stop] == "(" and head.words and head.words[-1].is_macro_like:
-            self.hide(head.words[-1].start, stop := self.after(head.stop), "macro")
+            self.hide(head.words[-1].start, stop := self.after_brackets(head.stop), "macro")
             return self._repair_declarators(stop, end)
         if len(head.words) == 1 and self.tokens[index].startswith("__") and not self.tokens[index].endswith("_t"):
             self.hide(index, index + 1, "macro")
@@ -213,7 +213,7 @@ class DeclarationRepairer(StatementRepairer):
         Returns the token index to continue from, or 0 if this turns out to be an ordinary declaration.
         """
         tokens, name, opening = self.tokens, head.words[-1], head.stop
-        after, earlier_words = self.after(opening), head.words[:-1]
+        after, earlier_words = self.after_brackets(opening), head.words[:-1]
         if name.stop != name.start + 1 or tokens[after] in ("(", "["):
             return 0
         if earlier_words and not (
@@ -268,12 +268,16 @@ class DeclarationRepairer(StatementRepairer):
                     return self._repair_old_style(index, body)
                 is_function = True
                 self._repair_parameters(index)
-                index = self._hide_trailing_macros(self.after(index))
+                index = self._hide_trailing_macros(self.after_brackets(index))
             elif token in ATTRIBUTES:
                 index = self.hide_attribute(index)
             else:
                 in_member_initialisers |= token == ":" and is_function
-                index = self._hide_trailing_macros(self.after(index)) if token == "[" else self.after(index)
+                index = (
+                    self._hide_trailing_macros(self.after_brackets(index))
+                    if token == "["
+                    else self.after_brackets(index)
+                )
         return index
 
     def _repair_old_style(self, opening: int, body: int) -> int:
@@ -281,7 +285,7 @@ class DeclarationRepairer(StatementRepairer):
 
         An example is `int twice(n) int n; { ... }`.
         """
-        closing = self.after(opening) - 1
+        closing = self.after_brackets(opening) - 1
         if self.tokens[closing - 1] != "," and self.end_offset(closing - 1) > self.starts[opening] + 1:
             self.hide(opening + 1, closing)
             self.text.write(self.end_offset(closing - 1) - 1, ")")
@@ -290,7 +294,7 @@ class DeclarationRepairer(StatementRepairer):
         return self._repair_body(body)
 
     def _repair_parameters(self, opening: int) -> None:
-        tokens, index, end = self.tokens, opening + 1, self.after(opening) - 1
+        tokens, index, end = self.tokens, opening + 1, self.after_brackets(opening) - 1
         if _PLAIN_PARAMETERS.fullmatch(self.kinds, index, end + 1):
             return
         while index < end:
@@ -301,20 +305,20 @@ class DeclarationRepairer(StatementRepairer):
                 index = head.stop
             while index < end and tokens[index] != ",":
                 if tokens[index - 1 : index + 1] == ["=", "{"]:
-                    self.hide(index, self.after(index))
+                    self.hide(index, self.after_brackets(index))
                     self.overwrite(index, "0")
-                index = self.after(index)
+                index = self.after_brackets(index)
             index += 1
 
     def _skip_to_semicolon(self, start: int, end: int, *, repair: bool = True) -> int:
         """Returns the index of the semicolon that ends a declaration. `repair` also repairs the skipped code."""
         index = start
         while index < end and self.tokens[index] != ";":
-            index = self.after(index)
+            index = self.after_brackets(index)
         if repair:
             self.repair_statements(start, min(index, self.count))
         return index
 
     def _repair_body(self, opening: int) -> int:
         self.repair_statements(opening + 1, self.closers[opening])
-        return self.after(opening)
+        return self.after_brackets(opening)

@@ -74,7 +74,7 @@ class StatementRepairer(HeadRepairer):
             and len(tokens[index + 1]) < 3
         )
         if not is_encoding_prefix:
-            self.hide(index + 1, self.after(index + 2) if tokens[index + 2] == "(" else index + 2, "unparsed")
+            self.hide(index + 1, self.after_brackets(index + 2) if tokens[index + 2] == "(" else index + 2, "unparsed")
 
     def _repair_star(self, index: int) -> None:
         """Repairs the uses of `*` that the grammar cannot parse."""
@@ -105,26 +105,26 @@ class StatementRepairer(HeadRepairer):
     def _queue_body(self, opening: int, class_name: str) -> int:
         """Queues the declarations inside braces for repair, and returns the index after the braces."""
         self._pending_bodies.append((opening, class_name))
-        return self.after(opening)
+        return self.after_brackets(opening)
 
     def _repair_enumerators(self, opening: int) -> int:
         """Hides the macros in an enum's body, and returns the index after the body."""
         for index, stop in self.split_at_commas(opening):
             while index < stop and self.tokens[index + 1] == "(":
-                macro_start, index = index, self.after(index + 1)
+                macro_start, index = index, self.after_brackets(index + 1)
                 self.hide(macro_start, index, "unparsed")
             if index >= stop:
                 self.hide(stop, stop + (self.tokens[stop] == ","))
             elif self.is_name(index + 1):
                 self._hide_trailing_macros(index + 1)
-        return self.after(opening)
+        return self.after_brackets(opening)
 
     def _hide_trailing_macros(self, index: int) -> int:
         """Hides the macros and attributes that follow a declarator, and returns the index after them."""
         tokens = self.tokens
         while True:
             token = tokens[index]
-            stop = self.after(index + 1) if tokens[index + 1] == "(" else index + 1
+            stop = self.after_brackets(index + 1) if tokens[index + 1] == "(" else index + 1
             if token in AFTER_PARAMETERS or token == "&":
                 if token == "requires":
                     return index
@@ -214,7 +214,7 @@ class StatementRepairer(HeadRepairer):
             and head.words[-1].stop == head.stop
         ):
             # `Lock guard(mutex);` would parse as a function's declaration, so it becomes `Lock guard{mutex};`.
-            first, after = head.stop + 1, self.after(head.stop)
+            first, after = head.stop + 1, self.after_brackets(head.stop)
             declares_function = tokens[first] in _TYPE_STARTS and tokens[first + 1] != "("
             declares_function |= tokens[first] == ")" or (self.is_name(first) and self.is_name(first + 1))
             if not declares_function and tokens[after] in (";", ","):
@@ -223,7 +223,7 @@ class StatementRepairer(HeadRepairer):
 
     def _repair_call(self, opening: int) -> None:
         """Repairs a call that may invoke a macro. `opening` is the index of its opening parenthesis."""
-        tokens, before, after = self.tokens, self.tokens[opening - 2], self.after(opening)
+        tokens, before, after = self.tokens, self.tokens[opening - 2], self.after_brackets(opening)
         starts_statement = before in _STATEMENT_BOUNDARIES or before in ("else", ")", ":")
         following = tokens[after]
         if starts_statement and (following in ("{", "}") or (is_word(following) and following not in AFTER_PARAMETERS)):

@@ -119,7 +119,7 @@ class Tokens:
                 closers[opened[_OPENER_OF[token]].pop()] = index
         return closers | dict.fromkeys(opened["{"], self.count)
 
-    def after(self, index: int) -> int:
+    def after_brackets(self, index: int) -> int:
         """Returns the index of the next token. After an opening bracket, it skips past the closing bracket."""
         return self.closers.get(index, index) + 1
 
@@ -131,7 +131,7 @@ class Tokens:
             if token in (";", "}", ")", ""):
                 break
             depth += (token == "<") - (token == ">")
-            end = self.after(end)
+            end = self.after_brackets(end)
             if not depth:
                 return end
         return index
@@ -169,5 +169,5 @@ class Tokens:
             if self.tokens[index] == ",":
                 parts.append((start, index))
                 start = index + 1
-            index = self.after(index)
+            index = self.after_brackets(index)
         return [*parts, (start, end)] if start < end else parts

@@ -6,8 +6,8 @@ it up.
 
 from graphmind.syntax.facts import Flag
 
-DEFINED_TYPE = Flag.LANGUAGE  # This flag marks a defined type (`type A B`), as opposed to an alias (`type A = B`).
-ANONYMOUS = Flag.LANGUAGE << 1  # This flag marks a struct or interface that is written inline, without a name.
+DEFINED_TYPE = Flag.CUSTOM  # This flag marks a defined type (`type A B`), as opposed to an alias (`type A = B`).
+ANONYMOUS = Flag.CUSTOM << 1  # This flag marks a struct or interface that is written inline, without a name.
 
 # A file's package name, build constraint and imports are stored as members of the file, under these keys. The slashes
 # keep the keys from clashing with a Go identifier.

@@ -13,16 +13,16 @@ from typing import Final
 from graphmind.syntax.facts import Flag
 
 # These are flags of a definition.
-ABSTRACT: Final = Flag.LANGUAGE
-FINAL: Final = Flag.LANGUAGE << 1
-PROTECTED: Final = Flag.LANGUAGE << 2
-PACKAGE_PRIVATE: Final = Flag.LANGUAGE << 3
-PARTIAL: Final = Flag.LANGUAGE << 4
-EXTENSION: Final = Flag.LANGUAGE << 5
-OVERRIDE: Final = Flag.LANGUAGE << 6
-DELEGATE: Final = Flag.LANGUAGE << 7
-CONTRAVARIANT: Final = Flag.LANGUAGE << 8
-CONDITIONAL: Final = Flag.LANGUAGE << 9  # The declaration is inside `#if`, so only some builds have it.
+ABSTRACT: Final = Flag.CUSTOM
+FINAL: Final = Flag.CUSTOM << 1
+PROTECTED: Final = Flag.CUSTOM << 2
+PACKAGE_PRIVATE: Final = Flag.CUSTOM << 3
+PARTIAL: Final = Flag.CUSTOM << 4
+EXTENSION: Final = Flag.CUSTOM << 5
+OVERRIDE: Final = Flag.CUSTOM << 6
+DELEGATE: Final = Flag.CUSTOM << 7
+CONTRAVARIANT: Final = Flag.CUSTOM << 8
+CONDITIONAL: Final = Flag.CUSTOM << 9  # The declaration is inside `#if`, so only some builds have it.
 
 # These are the keys of definitions that have no name of their own.
 CONSTRUCTOR: Final = "<init>"
@@ -66,7 +66,7 @@ def qualified(namespace: str, key: str) -> str:
 
 
 def static_import_key(name: str) -> str:
-    """Returns the key under which a file lists the classes that it statically imports this name from."""
+    """Returns the key for a file's static imports of a name. Its value lists the classes that supply the name."""
     return f"import {name}"
 
 

@@ -15,8 +15,8 @@ from graphmind.syntax.facts import UNKNOWN, Expr, Facts, Flag, Op, Outline, Uses
 from graphmind.syntax.visitor import MAX_SIGNATURE, child_of_type, children
 from graphmind.syntax.walker import MAX_NAME
 
-ABSTRACT = Flag.LANGUAGE
-PUBLIC = Flag.LANGUAGE << 1
+ABSTRACT = Flag.CUSTOM
+PUBLIC = Flag.CUSTOM << 1
 # PHPUnit treats these doc-comment tags like attributes such as `#[Test]`, so they are stored as decorators.
 _TEST_TAG = re.compile(r"@(?:test|depends|dataProvider|(?:before|after)(?:Class)?)\b")
 # A node's flags are stored in the graph. A definition's flags are read by the resolver.

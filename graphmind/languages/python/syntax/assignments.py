@@ -22,9 +22,9 @@ _SPLAT_NODES = {"list_splat_pattern", "list_splat"}
 
 
 # These are bits of a definition's flags.
-FIXTURE = Flag.LANGUAGE  # The function is a pytest fixture.
-HAS_PLATFORM_VARIANT = Flag.LANGUAGE << 1  # A branch for another platform defines the same name.
-INSTANCE_ATTRIBUTE = Flag.LANGUAGE << 2  # The field is set only on instances, so it is never a descriptor.
+FIXTURE = Flag.CUSTOM  # The function is a pytest fixture.
+HAS_PLATFORM_VARIANT = Flag.CUSTOM << 1  # A branch for another platform defines the same name.
+INSTANCE_ATTRIBUTE = Flag.CUSTOM << 2  # The field is set only on instances, so it is never a descriptor.
 
 _TYPING_CALL = re.compile(rb"(?:\w+\.)?(?:TypeVar|ParamSpec|TypeVarTuple|NewType)\s*\(")
 

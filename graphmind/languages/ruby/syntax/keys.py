@@ -34,6 +34,6 @@ INTERNAL_KEYS = frozenset({PATH, SUPERCLASS, INCLUDE, PREPEND, EXTEND, EXTEND_ON
 # A block is passed as an argument under this keyword.
 BLOCK = "&"
 
-ALIASED = Flag.LANGUAGE  # The method is an alias, and its value is the original method.
-REOPENED = Flag.LANGUAGE << 1  # The definition adds to the class that its path names, as `Foo.class_eval` does.
-ANONYMOUS = Flag.LANGUAGE << 2  # The definition has no name, like the class that a `describe` block creates.
+ALIASED = Flag.CUSTOM  # The method is an alias, and its value is the original method.
+REOPENED = Flag.CUSTOM << 1  # The definition adds to the class that its path names, as `Foo.class_eval` does.
+ANONYMOUS = Flag.CUSTOM << 2  # The definition has no name, like the class that a `describe` block creates.

@@ -43,10 +43,10 @@ DECLARATION: Final = "mod"  # It is a `mod name;` line.
 BLOCK: Final = "block"
 
 # These are flags of a definition.
-VARIANT: Final = Flag.LANGUAGE  # It is a variant of an enum.
-POSITIONAL: Final = Flag.LANGUAGE << 1  # It is a tuple struct or tuple variant, which a call constructs.
-BORROWED: Final = Flag.LANGUAGE << 2  # It is an impl for a reference, or a method that takes `&self`.
-UNWRAPS: Final = Flag.LANGUAGE << 3  # It is a macro that does what `?` does.
+VARIANT: Final = Flag.CUSTOM  # It is a variant of an enum.
+POSITIONAL: Final = Flag.CUSTOM << 1  # It is a tuple struct or tuple variant, which a call constructs.
+BORROWED: Final = Flag.CUSTOM << 2  # It is an impl for a reference, or a method that takes `&self`.
+UNWRAPS: Final = Flag.CUSTOM << 3  # It is a macro that does what `?` does.
 
 
 def strip_suffix(key: str) -> str:

@@ -29,6 +29,6 @@ AUGMENTATION: Final = "augmentation "  # The interface is merged into a type tha
 EXTENSION: Final = "extension "  # The member is assigned to an object that another file defines.
 
 # These are bits of a definition's flags.
-HAS_ASSIGNED_MEMBERS: Final = Flag.LANGUAGE  # Members are assigned to this variable or module.
-IS_MODULE: Final = Flag.LANGUAGE << 1  # This file has an import or an export.
-SIGNATURE_TYPE_PARAMETER: Final = Flag.LANGUAGE << 2  # This type parameter belongs to a function type or a closure.
+HAS_ASSIGNED_MEMBERS: Final = Flag.CUSTOM  # Members are assigned to this variable or module.
+IS_MODULE: Final = Flag.CUSTOM << 1  # This file has an import or an export.
+SIGNATURE_TYPE_PARAMETER: Final = Flag.CUSTOM << 2  # This type parameter belongs to a function type or a closure.

@@ -19,7 +19,9 @@ Output = Annotated[
 ]
 
 
-ProjectDir = Annotated[str, about("A folder in the workspace. For another workspace, use -C.", rare=True, min_length=1)]
+ProjectDir = Annotated[
+    str, about("A folder in the workspace. For another workspace, use -C.", advanced=True, min_length=1)
+]
 
 
 Days = Annotated[

@@ -19,14 +19,14 @@ class MemoryReportRequest(Request, kw_only=True):
 
     top_projects: Annotated[int, about("How many projects of each tenant to list.", ge=1, le=MAX_COUNT)] = 15
     output: Output | None = None
-    page_size: Annotated[int, about("At most this many items on a page; 0 for no limit.", rare=True, ge=0)] = 0
+    page_size: Annotated[int, about("At most this many items on a page; 0 for no limit.", advanced=True, ge=0)] = 0
 
 
 class Audit(MemoryReportRequest, kw_only=True):
     duplicate_examples: Annotated[int, about("How many groups of duplicates to name.", ge=0, le=100)] = 5
-    strict: Annotated[bool, about("This has no effect: an unreadable record always fails the audit.", rare=True)] = (
-        False
-    )
+    strict: Annotated[
+        bool, about("This has no effect: an unreadable record always fails the audit.", advanced=True)
+    ] = False
 
 
 @operation("memory.audit", Audit, command="memory audit", text=audit_text, formats=markdown_format(audit_text))

@@ -39,7 +39,8 @@ Mode = Literal[
 ]
 Modes = Annotated[list[Mode], about("Which digests to list.", "--digest-mode")]
 IgnoredDays = Annotated[
-    int, about("It has no effect, as in memd. `memory purge` removes records by age.", rare=True, ge=0, le=MAX_COUNT)
+    int,
+    about("It has no effect, as in memd. `memory purge` removes records by age.", advanced=True, ge=0, le=MAX_COUNT),
 ]
 
 
@@ -47,7 +48,7 @@ class Compact(Request, kw_only=True):
     force: Annotated[bool, about("Compact the memory file even if little would be freed.")] = False
     digest_modes: Modes = field(default_factory=list)
     force_digest_rebuild: Annotated[
-        bool, about("This has no effect: digests are always computed afresh.", rare=True)
+        bool, about("This has no effect: digests are always computed afresh.", advanced=True)
     ] = False
 
 
@@ -90,9 +91,9 @@ class Dream(WriteRequest, kw_only=True):
         ]
         | None
     ) = None
-    retention_profile: Annotated[Literal["safe", "aggressive"], about("It has no effect, as in memd.", rare=True)] = (
-        "safe"
-    )
+    retention_profile: Annotated[
+        Literal["safe", "aggressive"], about("It has no effect, as in memd.", advanced=True)
+    ] = "safe"
     older_than_days: IgnoredDays = 30
     history_after_days: IgnoredDays = 90
     purge_after_days: IgnoredDays | None = None

@@ -41,11 +41,13 @@ class Purge(WriteRequest, kw_only=True):
         Annotated[str, about("A new file that will hold the removed records.", min_length=1, max_length=4096)] | None
     ) = None
     apply: Annotated[bool, about("Remove the records. This needs --archive.")] = False
-    dry_run: Annotated[bool, about("Only list the records. This is the default without --apply.", rare=True)] = False
+    dry_run: Annotated[bool, about("Only list the records. This is the default without --apply.", advanced=True)] = (
+        False
+    )
     vacuum_metadata: Annotated[bool, about("Afterwards, shrink the memory file.", "--rewrite-segments")] = False
     include_unreadable_active: Annotated[
         bool,
-        about("This option of memd has no effect, because graphmind has no unreadable active records.", rare=True),
+        about("This option of memd has no effect, because graphmind has no unreadable active records.", advanced=True),
     ] = False
 
 

@@ -38,9 +38,9 @@ IncludePrivate = Annotated[
 
 class ExportSelection(Request, kw_only=True):
     include_private: IncludePrivate = False
-    include_superseded: Annotated[bool, about("In OMF: superseded records too.", rare=True)] = True
-    include_expired: Annotated[bool, about("In OMF: expired records too.", rare=True)] = True
-    include_history: Annotated[bool, about("In OMF and Markdown: the history tier too.", rare=True)] = False
+    include_superseded: Annotated[bool, about("In OMF: superseded records too.", advanced=True)] = True
+    include_expired: Annotated[bool, about("In OMF: expired records too.", advanced=True)] = True
+    include_history: Annotated[bool, about("In OMF and Markdown: the history tier too.", advanced=True)] = False
 
 
 def _export_filter(request: ExportSelection, tenant: str | None) -> ExportFilter:
@@ -67,7 +67,7 @@ class Export(ExportSelection):
         default_factory=list
     )
     include_rag: Annotated[bool, about("Documents too.", "--include-documents")] = True
-    all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", rare=True)] = False
+    all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", advanced=True)] = False
     force: Annotated[bool, about("Overwrite the file even if it holds something else.")] = False
 
 

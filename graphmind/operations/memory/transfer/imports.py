@@ -21,11 +21,13 @@ _DryRun = Annotated[bool, about("Only say what would happen.")]
 class CommonImportArguments(WriteRequest, kw_only=True):
     """Holds the arguments that all the import operations share."""
 
-    include_archived: Annotated[bool, about("In OMF: archived and expired items too.", rare=True)] = True
+    include_archived: Annotated[bool, about("In OMF: archived and expired items too.", advanced=True)] = True
     fuzzy_threshold: (
         Annotated[
             float,
-            about("In OMF and pi-memoir: texts at least this similar count as duplicates.", rare=True, ge=0.1, le=1),
+            about(
+                "In OMF and pi-memoir: texts at least this similar count as duplicates.", advanced=True, ge=0.1, le=1
+            ),
         ]
         | None
     ) = None
@@ -38,7 +40,7 @@ class Import(CommonImportArguments):
     ]
     dry_run: _DryRun = False
     revive: Annotated[bool, about("Also import the records that were erased from this memory.")] = False
-    all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", rare=True)] = False
+    all_tenants: Annotated[bool, about("Every tenant, even though one is selected.", advanced=True)] = False
 
 
 def _imported_text(result: Any) -> list[str]:
