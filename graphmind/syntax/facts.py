@@ -106,7 +106,7 @@ TYPE_PARAMETER: Final = "type parameter"
 
 
 class Flag:
-    """Names the bits of `Definition.flags`, which the resolver reads. A language's own bits start at `LANGUAGE`.
+    """Names the bits of `Definition.flags`, which the resolver reads. A language's own bits start at `CUSTOM`.
 
     The flags that readers of the graph see are `NodeFlag`s, and are kept on the `Outline`.
     """

@@ -177,7 +177,7 @@ def test_a_servers_caller_cannot_replace_a_users_file(project):
             session.call("graph.export", {"out": out}, caller)
     with pytest.raises(UsageError, match="did not write it"):
         session.call("graph.view", {"out": "index.html"}, caller)
-    assert [session.call("graph.export", {"out": "ours.md"}, caller).code for _ in range(2)] == [0, 0]
+    assert [session.call("graph.export", {"out": "ours.md"}, caller).exit_code for _ in range(2)] == [0, 0]
     session.close()
 
 
