@@ -185,6 +185,10 @@ class Toolchain(ABC):
     def path_of(self, test: Test) -> str:
         return self.project.path_of(test.scope)
 
+    def class_names(self, path: str) -> list[str]:
+        """Returns the names of a file's classes. If none is known, the file is assumed to be named after its class."""
+        return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
+
 
 def has_test_file_name(path: str) -> bool:
     """Says whether a file has the name of a test file, such as `test_cart.py`. Test helpers do not count."""

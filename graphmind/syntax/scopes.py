@@ -71,6 +71,13 @@ class VariableTracker(ExpressionTable):
         assert self.scope.outer is not None
         self.scope = self.scope.outer
 
+    def function_scope(self) -> Scope:
+        """Returns the scope of the enclosing function, class or module, passing over the scopes of blocks."""
+        scope = self.scope
+        while scope.container is None and scope.outer is not None and scope.outer.frame is scope.frame:
+            scope = scope.outer
+        return scope
+
     def declare(self, name: str, declared: Expr = UNKNOWN, scope: Scope | None = None) -> Variable:
         """Declares a new variable, which shadows any other variable of the same name."""
         variable = (scope or self.scope).variables[name] = Variable(declared)

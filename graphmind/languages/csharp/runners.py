@@ -46,7 +46,7 @@ class Runners(Toolchain):
         return "dotnet test", shell_join(["--filter", f"FullyQualifiedName{operator}{_full_name(test)}"])
 
     def identify_file(self, path: str) -> str:
-        return shell_join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self._class_names(path))])
+        return shell_join(["--filter", "|".join(f"FullyQualifiedName~{name}" for name in self.class_names(path))])
 
     def is_selectable(self, test: Test) -> bool:
         decorators = self.project.decorators
@@ -60,15 +60,12 @@ class Runners(Toolchain):
             return self.run_all(runner)
         names = []
         for path, tests in selection.items():
-            names += [_full_name(test) for test in tests] or self._class_names(path)
+            names += [_full_name(test) for test in tests] or self.class_names(path)
         filter_ = "|".join(f"FullyQualifiedName~{name}" for name in unique(names))
         return [Command("", [*_dotnet_test_command(runner), "--filter", filter_, *_FAIL_IF_EMPTY])]
 
     def run_all(self, runner: Runner) -> list[Command]:
         return [Command("", [*_dotnet_test_command(runner), *_FAIL_IF_EMPTY])]
-
-    def _class_names(self, path: str) -> list[str]:
-        return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
 
 
 def _dotnet_test_command(runner: Runner) -> list[str]:

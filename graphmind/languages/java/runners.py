@@ -77,7 +77,7 @@ class Runners(Toolchain):
         return "junit", quote(f"{_binary_name(test.scope)}#{test.node.name}")
 
     def identify_file(self, path: str) -> str:
-        return quote(",".join(self._class_names(path)))
+        return quote(",".join(self.class_names(path)))
 
     def is_selectable(self, test: Test) -> bool:
         path = self.path_of(test)
@@ -98,7 +98,7 @@ class Runners(Toolchain):
         filters: dict[str, list[str]] = {}
         for path, tests in selection.items():
             names = [f"{_binary_name(test.scope)}.{test.node.name}" for test in tests]
-            names = names or [f"*{name}*" for name in self._class_names(path)]
+            names = names or [f"*{name}*" for name in self.class_names(path)]
             task_filters = filters.setdefault(self._gradle_task(runner, path), [])
             for name in names:
                 task_filters += ["--tests", name]
@@ -126,7 +126,7 @@ class Runners(Toolchain):
             methods.setdefault(test.scope.name, []).append(test.node.name)
         names = [f"{name}#{'+'.join(tests)}" for name, tests in methods.items()]
         # The star matches nested classes too.
-        names = names or unique(f"{name}*" for path in selection for name in self._class_names(path))
+        names = names or unique(f"{name}*" for path in selection for name in self.class_names(path))
         options = [f"-Dtest={','.join(names)}"]
         if self._maven_modules(runner.folder):
             # With `-am`, Maven also builds the dependencies of the selected modules. Those dependencies have no
@@ -180,9 +180,6 @@ class Runners(Toolchain):
         wrapper, program = ("mvnw", "mvn") if runner.name == MAVEN else ("gradlew", "gradle")
         folder = self.project.nearest(posixpath.join(runner.folder, wrapper), wrapper)
         return [program if folder is None else f"{relative_path(folder, runner.folder)}/{wrapper}"]
-
-    def _class_names(self, path: str) -> list[str]:
-        return [node.name for node in self.project.classes(path)] or [posixpath.basename(path).partition(".")[0]]
 
 
 def _binary_name(class_: Node) -> str:

@@ -298,9 +298,7 @@ class ExpressionWalker(TypeWalker):
         return self.builtin("Range")
 
     def on_conditional_expression(self, node: Node) -> Expr:
-        self.visit_field(node, "condition")
-        branches = (node.child_by_field_name(name) for name in ("consequence", "alternative"))
-        return self.conditional_type([self.visit_with_target(branch, self.target_type(node)) for branch in branches])
+        return self.walk_conditional(node)
 
     def on_await_expression(self, node: Node) -> Expr:
         return self.make(Op.AWAIT, self.visit(node.children[-1]))

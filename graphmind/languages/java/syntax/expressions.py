@@ -249,9 +249,7 @@ class ExpressionWalker(DeclarationWalker):
         return self.operator_result(node.children[0].type, self.visit_field(node, "operand"))
 
     def on_ternary_expression(self, node: Node) -> Expr:
-        self.visit_field(node, "condition")
-        branches = (node.child_by_field_name(name) for name in ("consequence", "alternative"))
-        return self.conditional_type([self.visit_with_target(branch, self.target_type(node)) for branch in branches])
+        return self.walk_conditional(node)
 
     def on_array_access(self, node: Node) -> Expr:
         array = self.visit_field(node, "array")

@@ -70,6 +70,12 @@ class CallWalker(Walker):
             return self.string
         return self.special("operator", *operands, text=operator)
 
+    def walk_conditional(self, node: Node) -> Expr:
+        """Walks `a ? b : c` and returns its type."""
+        self.visit_field(node, "condition")
+        branches = (node.child_by_field_name(name) for name in ("consequence", "alternative"))
+        return self.conditional_type([self.visit_with_target(branch, self.target_type(node)) for branch in branches])
+
     def conditional_type(self, values: Sequence[Expr]) -> Expr:
         """Returns the type of a conditional expression whose branches have these values."""
         distinct = list(dict.fromkeys(values))

@@ -53,13 +53,6 @@ class AssignmentWalker(AnnotationWalker):
         """Holds the classes that are enumerations, whose attributes are instances of the class."""
         return set()
 
-    def binding_scope(self) -> Scope:
-        """Returns the scope of the enclosing function, class or module, which is where Python binds names."""
-        scope = self.scope
-        while scope.container is None and scope.outer is not None and scope.outer.frame is scope.frame:
-            scope = scope.outer
-        return scope
-
     def find_or_declare(self, name: str, scope: Scope) -> Variable:
         return scope.variables.get(name) or self.declare(name, scope=scope)
 
@@ -69,7 +62,7 @@ class AssignmentWalker(AnnotationWalker):
         In a module or class, the name also becomes a member. The member's value is `member` if that argument is given,
         and otherwise `value`.
         """
-        scope = self.binding_scope()
+        scope = self.function_scope()
         variable = self.find_or_declare(name, scope)
         variable.is_definition = True
         variable.assigned.append(value)
@@ -179,7 +172,7 @@ class AssignmentWalker(AnnotationWalker):
             self.visit(target)
 
     def _assign_name(self, target: Node, value: Expr, declared: Expr, extent: Node) -> None:
-        name, scope = self.text(target), self.binding_scope()
+        name, scope = self.text(target), self.function_scope()
         if (scope.frame, name) in self.global_names:
             self.add_member(0, name, self.reference(self._assign_member(0, target, value, declared, extent)))
             self.use("references", self.make(Op.NAME, 0, name), target)

@@ -217,13 +217,6 @@ class BindingWalker(Walker):
             return variable.assigned[0]
         return super().read(variable, scope)
 
-    def function_scope(self) -> Scope:
-        """Returns the scope in which `var` declares its names."""
-        scope = self.scope
-        while scope.container is None and scope.outer is not None and scope.outer.frame is scope.frame:
-            scope = scope.outer
-        return scope
-
     def bind_value(self, name: str, value: Expr, scope: Scope | None = None) -> None:
         """Makes a definition or an import visible as a value."""
         scope = scope or self.scope
