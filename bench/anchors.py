@@ -45,7 +45,11 @@ def download(package: str, version: str) -> Path:
             subprocess.run(["pip", "download", *options, f"{package}=={version}"], check=True)
             with zipfile.ZipFile(next(Path(scratch).glob("*.whl"))) as wheel:
                 strays = tuple(STRAYS.get(folder.name, ()))
-                names = [it for it in wheel.namelist() if it.endswith(".py") and not it.startswith(strays)]
+                names = [
+                    member_name
+                    for member_name in wheel.namelist()
+                    if member_name.endswith(".py") and not member_name.startswith(strays)
+                ]
                 wheel.extractall(Path(scratch, "code"), names)
             Path(scratch, "code").rename(folder)
     return folder
@@ -64,7 +68,7 @@ def _dump(definition: ast.AST, name: str) -> str:
 
 
 def _is_stub(node: ast.AST) -> bool:
-    return any(ast.unparse(it).endswith("overload") for it in getattr(node, "decorator_list", ()))
+    return any(ast.unparse(decorator).endswith("overload") for decorator in getattr(node, "decorator_list", ()))
 
 
 def _defined(scope: ast.AST, prefix: str) -> Iterator[tuple[str, Definition]]:
@@ -98,7 +102,7 @@ def successor(key: str, release: Release, moves: dict[str, str]) -> str:
     """Where a definition is in the next release, or "" if it went. A file or a class takes its members along."""
     if key in moves or key in release:
         return moves.get(key, key)
-    owner = max((it for it in moves if key.startswith((f"{it}:", f"{it}."))), key=len, default=None)
+    owner = max((move for move in moves if key.startswith((f"{move}:", f"{move}."))), key=len, default=None)
     if owner is not None and not moves[owner]:
         return ""
     if owner is not None and (moved := moves[owner] + key.removeprefix(owner)) in release:
@@ -129,7 +133,7 @@ def replay(package: str, *, every_release: bool, verbose: bool) -> None:
     readings: Counter[str] = Counter()
     with TemporaryDirectory() as folder, Workspace(shutil.copytree(roots[0], folder, dirs_exist_ok=True)) as workspace:
         symbols = {key: f"{key.partition(':')[0]}:{start[key].line}" for key in places}
-        added = workspace.memory_add_batch([{"text": "A note.", "symbols": [it]} for it in symbols.values()])
+        added = workspace.memory_add_batch([{"text": "A note.", "symbols": [symbol]} for symbol in symbols.values()])
         notes = dict(zip(places, added["chunk_ids"], strict=True))
         for version, root in list(zip(versions, roots, strict=True))[1:]:
             release = definitions(root)
@@ -144,7 +148,10 @@ def replay(package: str, *, every_release: bool, verbose: bool) -> None:
                 path.unlink()
             shutil.copytree(root, folder, dirs_exist_ok=True)
             verdicts: Counter[str] = Counter()
-            anchors = {it["chunk_id"]: it["anchors"] for it in workspace.memory_list(limit=NOTES, all=True)["results"]}
+            anchors = {
+                result["chunk_id"]: result["anchors"]
+                for result in workspace.memory_list(limit=NOTES, all=True)["results"]
+            }
             for first, key in places.items():
                 (anchor,) = anchors[notes[first]]
                 verdicts[judged := verdict(anchor, first, start[first], key, release[key] if key else None)] += 1
@@ -177,7 +184,7 @@ def _shares(verdicts: Counter[str]) -> str:
 
 
 def main(words: list[str]) -> None:
-    for package in [it for it in words if it != "--verbose"] or PACKAGES:
+    for package in [word for word in words if word != "--verbose"] or PACKAGES:
         print(package, flush=True)
         for every_release in (True, False):
             replay(package, every_release=every_release, verbose="--verbose" in words)

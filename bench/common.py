@@ -70,7 +70,9 @@ def measure(command: Sequence[str], root: Path, **options: Any) -> Cost:
         while process.poll() is None:
             with suppress(psutil.Error):
                 parent = psutil.Process(process.pid)
-                peak = max(peak, sum(each.memory_info().rss for each in (parent, *parent.children(recursive=True))))
+                peak = max(
+                    peak, sum(process.memory_info().rss for process in (parent, *parent.children(recursive=True)))
+                )
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.1)
         wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)

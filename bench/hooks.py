@@ -45,7 +45,9 @@ def _remember(root: Path) -> None:
     with Workspace(root, watch=True) as workspace:
         names = [name for name in sample_names(root, 600) if workspace.find_definition(name)["total"] == 1]
         subjects = [*names[:298], "Model.delete", "Model.save"]
-        notes = [{"text": f"A decision about {it}.", "type": "decision", "symbols": [it]} for it in subjects]
+        notes = [
+            {"text": f"A decision about {subject}.", "type": "decision", "symbols": [subject]} for subject in subjects
+        ]
         workspace.call("memory.add_batch", chunks=notes)
 
 

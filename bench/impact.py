@@ -91,7 +91,7 @@ def failures(home: Path, project: Project) -> dict[str, list[str]]:
         for path, node in functions:
             original, first = path.read_text(), node.body[0]
             lines = original.split("\n")
-            start = min(it.lineno for it in (first, *getattr(first, "decorator_list", ())))
+            start = min(part.lineno for part in (first, *getattr(first, "decorator_list", ())))
             lines.insert(start - 1, " " * first.col_offset + "raise RuntimeError('broken')")
             path.write_text("\n".join(lines))
             after = counted(passing(home, root, project))
@@ -113,16 +113,19 @@ def score(name: str, project: Project) -> None:
     with copy_of(home / "source") as root, Workspace(root, watch=True) as workspace:
         for place, failed in failing.items():
             result = workspace.call("code.impact", targets=[place], all=True)
-            named = {it["id"] for it in result["tests"]} & suite
-            certain = {it["id"] for it in result["tests"] if it["resolution"] == "resolved"} & suite
+            named = {test["id"] for test in result["tests"]} & suite
+            certain = {test["id"] for test in result["tests"] if test["resolution"] == "resolved"} & suite
             rows.append(
                 row := (len(failed), len(named & {*failed}), len(named), len(certain & {*failed}), len(certain))
             )
             report(result["changed"][0]["label"], "{} fail, {} of them named; {} selected".format(*row))
     failed_, hit, selected, hit_certain, selected_certain = zip(*rows, strict=True)
     print(f"{name} {project.version}: {len(suite)} tests")
-    each = mean(named / failed for failed, named, *_ in rows)
-    report("failing tests named", f"{sum(hit) / sum(failed_):.1%} of {sum(failed_)}; {each:.1%} on average for a break")
+    mean_named = mean(named / failed for failed, named, *_ in rows)
+    report(
+        "failing tests named",
+        f"{sum(hit) / sum(failed_):.1%} of {sum(failed_)}; {mean_named:.1%} on average for a break",
+    )
     report("suite selected, median", f"{median(selected) / len(suite):.1%}")
     report("suite failing, median", f"{median(failed_) / len(suite):.1%}")
     certainly = f"{sum(hit_certain) / sum(failed_):.1%} named, {median(selected_certain) / len(suite):.1%} selected"

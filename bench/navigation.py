@@ -52,7 +52,7 @@ def functions(root: Path, path: str) -> list[Span]:
     for parent in ast.walk(ast.parse((root / path).read_text())):
         for node in ast.iter_child_nodes(parent):
             if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
-                first = min(it.lineno for it in (node, *node.decorator_list))
+                first = min(part.lineno for part in (node, *node.decorator_list))
                 found.append(Span(path, first, node.lineno, node.end_lineno or 0, getattr(parent, "name", "")))
     return found
 
@@ -60,7 +60,7 @@ def functions(root: Path, path: str) -> list[Span]:
 def around(root: Path, place: str) -> list[Span]:
     """The innermost last."""
     path, _, line = place.partition(":")
-    return sorted(it for it in functions(root, path) if it.first <= int(line) <= it.last)
+    return sorted(function for function in functions(root, path) if function.first <= int(line) <= function.last)
 
 
 class Reader:
@@ -105,7 +105,7 @@ def with_ripgrep(root: Path, question: dict[str, Any]) -> Outcome:
                     reader.read_around(place)
         case "callees":
             hits = reader.search(rf"^\s*(async )?def {name}\b")
-            body = reader.read_around(next(it for it in hits if around(root, it)[-1].owner == owner))
+            body = reader.read_around(next(hit for hit in hits if around(root, hit)[-1].owner == owner))
             called = set(re.findall(r"\b([A-Za-z_]\w*)\(", body)) - {name, *dir(builtins)}
             # A name that is first given to a variable counts too.
             called |= set(re.findall(r"^\s*\w+ = (?:[\w.]+\.)?(\w+)$", body, re.MULTILINE))
@@ -121,8 +121,10 @@ def with_ripgrep(root: Path, question: dict[str, Any]) -> Outcome:
         case "where":
             # Definitions are read first, and reading stops at the answer.
             hits = reader.search(question["pattern"], "-i")
-            for place in sorted(hits, key=lambda it: "def " not in hits[it]):
-                if reader.read_around(place) and truth & {f"{it.path}:{it.line}" for it in around(root, place)}:
+            for place in sorted(hits, key=lambda hit: "def " not in hits[hit]):
+                if reader.read_around(place) and truth & {
+                    f"{function.path}:{function.line}" for function in around(root, place)
+                }:
                     break
     right = bool(truth & reader.seen) if question["kind"] == "where" else truth <= reader.seen
     return Outcome(right, tokens_in(reader.searched + reader.read_text), tokens_in(reader.searched))
@@ -132,7 +134,9 @@ def with_graphmind(root: Path, question: dict[str, Any]) -> Outcome:
     kind, truth = question["kind"], set(question["truth"])
     output = printed([GRAPHMIND, "--warm", "off", *_COMMANDS[kind], question["subject"]], root)
     if kind == "where":
-        shown = {f"{it.path}:{it.line}" for place in _seek_places(output) for it in around(root, place)}
+        shown = {
+            f"{function.path}:{function.line}" for place in _seek_places(output) for function in around(root, place)
+        }
         return Outcome(bool(truth & shown), tokens_in(output))
     named: dict[bool, set[str]] = {True: set(), False: set()}
     certain, path = True, ""
@@ -170,16 +174,16 @@ def main() -> None:
         for question in tomllib.loads((here / "navigation.toml").read_text())["question"]:
             ours, theirs = with_graphmind(root, question), with_ripgrep(root, question)
             ratios.append(ours.tokens / theirs.tokens)
-            sides = (f"{it.tokens:,} tokens{'' if it.right else ', wrong'}" for it in (ours, theirs))
+            sides = (f"{reading.tokens:,} tokens{'' if reading.right else ', wrong'}" for reading in (ours, theirs))
             report(f"{question['kind']} {question['subject']}"[:44], " against ".join(sides))
             for total in (totals[question["kind"]], totals["all"]):
                 total.update(asked=1, right=ours.right, tokens=ours.tokens, searched=theirs.searched)
                 total.update(their_right=theirs.right, their_tokens=theirs.tokens)
-    for kind, it in totals.items():
+    for kind, sums in totals.items():
         print(
-            f"{kind} ({it['asked']}): graphmind {it['right']:d} right in {it['tokens']:,} tokens; ripgrep "
-            f"{it['their_right']:d} in {it['their_tokens']:,}, {it['searched']:,} of them its own output; "
-            f"ratio {it['tokens'] / it['their_tokens']:.2f}"
+            f"{kind} ({sums['asked']}): graphmind {sums['right']:d} right in {sums['tokens']:,} tokens; ripgrep "
+            f"{sums['their_right']:d} in {sums['their_tokens']:,}, {sums['searched']:,} of them its own output; "
+            f"ratio {sums['tokens'] / sums['their_tokens']:.2f}"
         )
     print(f"the median question's ratio is {median(ratios):.2f}")
 

@@ -54,7 +54,12 @@ def codegraph() -> Tool | None:
 
     run = str(program)
     tool = Tool(
-        "codegraph", lambda it: [run, "callers", it], [run, "init", "-y"], [run, "sync"], ".codegraph", environment
+        "codegraph",
+        lambda symbol_name: [run, "callers", symbol_name],
+        [run, "init", "-y"],
+        [run, "sync"],
+        ".codegraph",
+        environment,
     )
     return tool if program.exists() else None
 
@@ -69,7 +74,7 @@ def installed() -> list[Tool]:
         lambda root: {"CSEARCHINDEX": str(root / ".csearch")},
     )
     rg = Tool("ripgrep", lambda name: ["rg", "-n", name, "."])
-    return [it for it in (OURS, codegraph(), shutil.which("cindex") and codesearch, ripgrep() and rg) if it]
+    return [tool for tool in (OURS, codegraph(), shutil.which("cindex") and codesearch, ripgrep() and rg) if tool]
 
 
 @contextmanager

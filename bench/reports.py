@@ -28,7 +28,8 @@ def _add_history(root: Path) -> None:
         path = modules[number * number % len(modules)]
         path.write_bytes(text := path.read_bytes() + b"# edited\n")
         head = "commit refs/heads/main\ncommitter bench <bench@example.com> now\ndata 0\n"
-        head += "from refs/heads/main^0\n" * (not number)
+        if number == 0:
+            head += "from refs/heads/main^0\n"
         stream += [f"{head}M 644 inline {path.relative_to(root).as_posix()}\ndata {len(text)}\n".encode(), text]
     subprocess.run([*git, "fast-import", "--quiet", "--date-format=now"], cwd=root, input=b"".join(stream), check=True)
     subprocess.run([*git, "reset", "--quiet"], cwd=root, check=True)

@@ -52,8 +52,8 @@ def copies(root: Path) -> None:
     ones = [built(1) for _ in range(3)]
     many = built(COPIES)
     ones += [built(1) for _ in range(3)]
-    report("one copy", f"{', '.join(f'{it.wall:.1f}' for it in ones)} s, {ones[0].megabytes:.0f} MB")
-    wall, cpu = many.wall / mean(it.wall for it in ones), many.cpu / mean(it.cpu for it in ones)
+    report("one copy", f"{', '.join(f'{item.wall:.1f}' for item in ones)} s, {ones[0].megabytes:.0f} MB")
+    wall, cpu = many.wall / mean(item.wall for item in ones), many.cpu / mean(item.cpu for item in ones)
     report(f"{COPIES} copies", f"{many.wall:.0f} s ({wall:.1f} x, and {cpu:.1f} x in CPU), {many.megabytes:.0f} MB")
 
 
@@ -65,7 +65,9 @@ def linux(_: Path) -> None:
         report("bare parse", f"{floor:.0f} s CPU")
         report("full index", f"{cost.cpu:.0f} s CPU ({cost.cpu / floor:.1f} x), {cost.wall:.0f} s wall")
         report("peak memory, and disk", f"{cost.megabytes:,.0f} MB, {megabytes_in(root / '.graphmind'):,.0f} MB")
-    names = [it["name"] for it in json.loads(printed([GRAPHMIND, "sql", _FUNCTIONS, "--all", "--json"], root))["rows"]]
+    names = [
+        row["name"] for row in json.loads(printed([GRAPHMIND, "sql", _FUNCTIONS, "--all", "--json"], root))["rows"]
+    ]
     random.Random(0).shuffle(names)
     with peers.server([GRAPHMIND, "serve"], root) as ask:
         ask({"method": "seek", "params": {"pattern": _CALLED}})
@@ -76,8 +78,8 @@ def linux(_: Path) -> None:
                 started = time.perf_counter()
                 lines = printed(["rg", "-n", name, "."], root).splitlines()
                 ours, theirs = [*ours, taken], [*theirs, time.perf_counter() - started]
-                expected = sorted((path[2:], int(line)) for path, line, _ in (it.split(":", 2) for it in lines))
-                same += sorted((it["path"], it["match_line"]) for it in result["nodes"]) == expected
+                expected = sorted((path[2:], int(line)) for path, line, _ in (line.split(":", 2) for line in lines))
+                same += sorted((node["path"], node["match_line"]) for node in result["nodes"]) == expected
         faster = f"{median(theirs) / median(ours):.0f} x faster than ripgrep ({median(theirs) * 1000:.0f} ms)"
         report("rare-word seek in a server", f"{median(ours) * 1000:.0f} ms, {faster}")
         report("with ripgrep's lines", f"{same} of {len(ours)}")

@@ -14,16 +14,19 @@ from graphmind import Workspace
 _FLAGS = {"-i": "ignore_case", "-w": "word", "-F": "fixed_strings", "-U": "multiline", "-S": "smart_case"}
 PATTERNS = [
     *[
-        ("", it)
-        for it in ("zq", "☃", "ß", "日本語", "get_object_or_404", "^class \\w+Error\\(", "\\):$", "^$x|^\\t\\tif")
+        ("", regex)
+        for regex in ("zq", "☃", "ß", "日本語", "get_object_or_404", "^class \\w+Error\\(", "\\):$", "^$x|^\\t\\tif")
     ],
     *[
-        ("", it)
-        for it in ("TODO|FIXME|XXX", "\\bété\\b", "\\p{Greek}{12}", "\\w{70}", "[^\\W\\d_]ñ\\w+", "\\d{4}-\\d\\d-31")
+        ("", regex)
+        for regex in ("TODO|FIXME|XXX", "\\bété\\b", "\\p{Greek}{12}", "\\w{70}", "[^\\W\\d_]ñ\\w+", "\\d{4}-\\d\\d-31")
     ],
-    *[("", it) for it in ("(?:get|set)_?(cache|cookie)s?\\b", "\\s+$", "[[:upper:]]{25}", "colou?r\\B", "\\x{a0}»")],
-    *[("-i", it) for it in ("querySET\\.filter", "ПАРОЛЬ", "straße|ÉTÉ", "ſelect_for")],
-    *[("-w", it) for it in ("ORM", "año", "re\\.\\w+")],
+    *[
+        ("", regex)
+        for regex in ("(?:get|set)_?(cache|cookie)s?\\b", "\\s+$", "[[:upper:]]{25}", "colou?r\\B", "\\x{a0}»")
+    ],
+    *[("-i", regex) for regex in ("querySET\\.filter", "ПАРОЛЬ", "straße|ÉTÉ", "ſelect_for")],
+    *[("-w", regex) for regex in ("ORM", "año", "re\\.\\w+")],
     ("-F", "**kwargs):  #"),
     ("-F", "[0-9]+"),
     ("-U", "try:\\n\\s+import \\w+\\n"),
@@ -70,5 +73,5 @@ def fuzzy(root: Path) -> None:
     with Workspace(root, watch=True) as workspace:
         for number, name in enumerate(names):
             nodes = workspace.seek(typo(name, 1 + number % 2, chance), mode="fuzzy", max_nodes=1)["nodes"]
-            right += any((it["symbol"] or "").rpartition(".")[2] == name for it in nodes)
+            right += any((node["symbol"] or "").rpartition(".")[2] == name for node in nodes)
     report("typos whose symbol comes first", f"{right} of {len(names)}")

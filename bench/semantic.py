@@ -71,11 +71,13 @@ def ranking(data: Path) -> None:
                 with patch.dict(os.environ, {"GRAPHMIND_EMBED": "off"} if lexical else {}):
                     if way == "all vectors":
                         workspace.call("index", embed=True)
-                    values = [ndcg_at_10(workspace, it["query"], it["targets"], lexical=lexical) for it in cases]
+                    values = [ndcg_at_10(workspace, case["query"], case["targets"], lexical=lexical) for case in cases]
                 scores[way][name] = mean(values)
     print("NDCG@10 of files, as the mean over repositories")
     for way, values in scores.items():
-        report(way, f"{mean(values.values()):.3f}  " + ", ".join(f"{name} {it:.2f}" for name, it in values.items()))
+        report(
+            way, f"{mean(values.values()):.3f}  " + ", ".join(f"{name} {score:.2f}" for name, score in values.items())
+        )
 
 
 def speed() -> None:
@@ -103,7 +105,7 @@ def speed() -> None:
         report("a warm answer, median", f"{warm / floor:.4f} x the parse ({warm * 1000:.0f} ms)")
         report(
             "words and vectors on disk",
-            f"{sum(it.stat().st_size for it in root.glob('.graphmind/*.npz')) / 1e6:.0f} MB",
+            f"{sum(path.stat().st_size for path in root.glob('.graphmind/*.npz')) / 1e6:.0f} MB",
         )
 
 

@@ -72,12 +72,12 @@ def _builds(roots: dict[Tool, Path], figures: Figures) -> None:
             if tool is OURS:
                 floors.append(bare_parse(roots[tool]))
                 ratios.append(costs[tool][-1].cpu / mean(floors[-2:]))
-    for tool, each in costs.items():
+    for tool, samples in costs.items():
         for name, figure in (("full index, s", "wall"), ("its CPU, s", "cpu"), ("its peak memory, MB", "megabytes")):
-            figures.setdefault(name, {})[tool.name] = median(getattr(it, figure) for it in each)
+            figures.setdefault(name, {})[tool.name] = median(getattr(sample, figure) for sample in samples)
         figures.setdefault("disk, MB", {})[tool.name] = megabytes_in(roots[tool] / tool.state)
     report("bare parse", f"{median(floors):.1f} s CPU")
-    report("each build's CPU over its parse", ", ".join(f"{it:.1f}" for it in sorted(ratios)))
+    report("each build's CPU over its parse", ", ".join(f"{ratio:.1f}" for ratio in sorted(ratios)))
 
 
 def _after(changes: list[Callable[[], object]], catch_up: Callable[[], object]) -> float:
@@ -97,7 +97,7 @@ def _changes(root: Path, catch_up: Callable[[], object]) -> tuple[float, float]:
         path = root / _EDITED
         path.write_text(path.read_text().replace(_ANCHOR, _ANCHOR + "    resolve_url(klass)\n", 1))
 
-    switches = [lambda it=it: _git(root, "checkout", "-qf", it) for it in ("other", "main") * 2]
+    switches = [lambda branch=branch: _git(root, "checkout", "-qf", branch) for branch in ("other", "main") * 2]
     return _after([edit] * 5, catch_up), _after(switches, catch_up)
 
 
@@ -119,9 +119,9 @@ def _warm(root: Path, names: list[str], figures: Figures) -> None:
 
     printed([GRAPHMIND, "warm", "start"], root)
     try:
-        for each in ("callers", "seek"):
-            taken = seconds([[*_WARM, each, name] for name in names[:41]], root)
-            figures[f"warm {each}, ms"] = {**figures["cold query, ms"], OURS.name: taken * 1000}
+        for command_name in ("callers", "seek"):
+            taken = seconds([[*_WARM, command_name, name] for name in names[:41]], root)
+            figures[f"warm {command_name}, ms"] = {**figures["cold query, ms"], OURS.name: taken * 1000}
         for name, taken in zip(("one edit", "branch switch"), _changes(root, ask), strict=True):
             figures[f"{name} to an answer, warm, s"] = {**figures[f"{name}, cold, s"], OURS.name: taken}
     finally:
@@ -142,7 +142,7 @@ def _in_servers(roots: dict[Tool, Path], names: list[str], figures: Figures) -> 
                 hello = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": {"name": "bench"}}
                 ask({"jsonrpc": "2.0", "method": "initialize", "params": hello})
                 calls = [{"name": "codegraph_callers", "arguments": {"symbol": name}} for name in names[1::3]]
-                times = [ask({"jsonrpc": "2.0", "method": "tools/call", "params": it})[1] for it in calls]
+                times = [ask({"jsonrpc": "2.0", "method": "tools/call", "params": call})[1] for call in calls]
             figures["callers in a server, ms"][tool.name] = median(times) * 1000
 
 
@@ -152,7 +152,8 @@ def compare(_: Path) -> None:
         roots = {tool: stack.enter_context(_repository()) for tool in peers.installed()}
         changed = _git(roots[OURS], "diff", "--name-only", "main", "other").split("\n")[:-1]
         report(
-            "a branch switch changes", f"{len(changed)} files, {sum(it.endswith('.py') for it in changed)} in Python"
+            "a branch switch changes",
+            f"{len(changed)} files, {sum(changed_path.endswith('.py') for changed_path in changed)} in Python",
         )
         _builds(roots, figures)
         names = sample_names(roots[OURS], 300)
@@ -162,8 +163,13 @@ def compare(_: Path) -> None:
         _warm(roots[OURS], names, figures)
     report("", "".join(f"{tool.name:>20}" for tool in roots) + "   (times graphmind's)")
     for name, row in figures.items():
-        cells = [
-            "" if it not in row else f"{row[it]:,.2f}" + f" ({row[it] / row[OURS.name]:.2f})" * (it != OURS.name)
-            for it in (tool.name for tool in roots)
-        ]
-        report(name, "".join(f"{it:>20}" for it in cells))
+        cells = [_cell(row, tool.name) for tool in roots]
+        report(name, "".join(f"{cell:>20}" for cell in cells))
+
+
+def _cell(row: dict[str, float], tool_name: str) -> str:
+    """Format one tool's figure. Another tool's figure is followed by its ratio to graphmind's."""
+    if tool_name not in row:
+        return ""
+    figure = f"{row[tool_name]:,.2f}"
+    return figure if tool_name == OURS.name else f"{figure} ({row[tool_name] / row[OURS.name]:.2f})"

@@ -25,7 +25,7 @@ def fill(root: Path, count: int) -> None:
     chance, words = random.Random(0), (root / "forms/models.py").read_text("utf-8").split()
     with Workspace(root) as workspace:
         names = workspace.sql("SELECT file, line FROM symbols WHERE kind = 'method' LIMIT 100", all=True)["rows"]
-        chunks = [{"text": "A note.", "symbols": [f"{it['file']}:{it['line']}"]} for it in names]
+        chunks = [{"text": "A note.", "symbols": [f"{name['file']}:{name['line']}"]} for name in names]
         workspace.call("memory.add_batch", chunks=chunks)
     store = RecordStore(IndexManager(root))
     real = list(store.refresh().records.values())
@@ -78,7 +78,7 @@ def adds(folder: Path) -> None:
                 os.environ["GRAPHMIND_BACKUPS"], started = setting, time.perf_counter()
                 workspace.memory_add(f"Note {number}.")
                 times[setting].append(time.perf_counter() - started)
-    with_, without = (1000 * median(it) for it in times.values())
+    with_, without = (1000 * median(durations) for durations in times.values())
     report("an add, with and without backups", f"{with_:.1f} ms, {without:.1f} ms")
 
 

@@ -39,7 +39,9 @@ def upkeep(_: Path) -> None:
             root.mkdir()
             with Workspace(root) as workspace:
                 for start in range(0, size, 10_000):
-                    workspace.call("memory.add_batch", chunks=[{"text": it} for it in texts[start : start + 10_000]])
+                    workspace.call(
+                        "memory.add_batch", chunks=[{"text": text} for text in texts[start : start + 10_000]]
+                    )
             print(f"{size:,} notes")
             floor = 0.0
             for words in COMMANDS:

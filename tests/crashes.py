@@ -67,7 +67,7 @@ def aftermaths(root, data, name, **arguments):
     done = subprocess.run([sys.executable, "-Pc", _ATTEMPTS, *words], capture_output=True, text=True, timeout=600)
     assert (done.returncode, done.stderr) == (0, "")
     errors = done.stdout.splitlines()
-    assert errors and all("too large" in it and "damaged" not in it for it in errors), errors
+    assert errors and all("too large" in error and "damaged" not in error for error in errors), errors
     for attempt in kept.iterdir():
         (attempt / "root").rename(root), (attempt / "data").rename(data)
         yield attempt.name

@@ -73,7 +73,9 @@ def _holds(arrow, targets, got, labels):
     if targets in (["external"], ["unknown"]):
         return arrow == "->" and got == {(targets[0], None)}
     wanted = {labels[target] for target in targets}
-    resolved, possible = ({target for kind, target in got if kind == each} for each in ("resolved", "possible"))
+    resolved, possible = (
+        {target for kind, target in got if kind == resolution} for resolution in ("resolved", "possible")
+    )
     if arrow == "!>":
         return bool(got) and not resolved & wanted
     return resolved == wanted if arrow == "->" else arrow == "~>" and not resolved and possible == wanted

@@ -14,10 +14,12 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 def reference():
     def table(arguments, positional=()):
         rows = ["", "| Argument | Flags | Meaning |", "| --- | --- | --- |"]
-        for it in arguments:
-            flags = ", ".join(f"`{flag}`" for flag in ("--" + it.name.replace("_", "-"), *it.flags))
-            meaning = argument_text(it).replace("|", "\\|")
-            rows.append(f"| `{it.name}` | {'by position' if it.name in positional else flags} | {meaning} |")
+        for argument in arguments:
+            flags = ", ".join(f"`{flag}`" for flag in ("--" + argument.name.replace("_", "-"), *argument.flags))
+            meaning = argument_text(argument).replace("|", "\\|")
+            rows.append(
+                f"| `{argument.name}` | {'by position' if argument.name in positional else flags} | {meaning} |"
+            )
         return rows if arguments else []
 
     shared = Request.__struct_fields__
@@ -28,9 +30,11 @@ def reference():
         "Every operation takes `format`. It also takes those of the following that its `--help` lists:",
     ]
     lines += table(all_operations()["status"].arguments)
-    for it in all_operations().values():
-        lines += ["", f"## {it.name}", "", f"`graphmind {it.command}`: {it.description}"]
-        lines += table([argument for argument in it.arguments if argument.name not in shared], it.positional)
+    for operation in all_operations().values():
+        lines += ["", f"## {operation.name}", "", f"`graphmind {operation.command}`: {operation.description}"]
+        lines += table(
+            [argument for argument in operation.arguments if argument.name not in shared], operation.positional
+        )
     return "\n".join(lines) + "\n"
 
 

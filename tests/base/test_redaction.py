@@ -72,7 +72,9 @@ def noise(length, alphabet=string.ascii_letters + string.digits, seed=0):
 def test_a_secret_is_taken_out(form, secret):
     cleaned = without_secrets(form.format(secret))
     left = cleaned.replace(HIDDEN, "", 1)
-    assert left != cleaned and all(left.count(it) <= form.count(it) for it in (secret[:4], secret[-4:]))
+    assert left != cleaned and all(
+        left.count(fragment) <= form.count(fragment) for fragment in (secret[:4], secret[-4:])
+    )
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,7 @@ def http_server(root, *flags):
         def request(body=None, method="POST", path="/", **headers):
             connection = http.client.HTTPConnection("127.0.0.1", int(port), timeout=60)
             headers = {"Authorization": f"Bearer {token}"} | {
-                name.replace("_", "-"): it for name, it in headers.items()
+                name.replace("_", "-"): header_value for name, header_value in headers.items()
             }
             connection.request(method, path, json.dumps(body) if isinstance(body, dict) else body, headers)
             with connection.getresponse() as response:

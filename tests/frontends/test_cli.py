@@ -61,7 +61,7 @@ def test_the_workspace_is_found_in_order(project, tmp_path, monkeypatch):
 
 def test_a_path_may_start_from_the_current_folder(project):
     root = project(KILN + "\n=== top.py\nfire = 1").path
-    assert {it["path"] for it in result(root, "seek", "fire", ".", cwd=root / "pottery")["nodes"]} == {
+    assert {node["path"] for node in result(root, "seek", "fire", ".", cwd=root / "pottery")["nodes"]} == {
         "pottery/kiln.py"
     }
 
@@ -107,7 +107,7 @@ def test_doctor(project):
 
 def test_every_operation_has_a_typed_method():
     documented = {getattr(Workspace, name).__doc__ for name in dir(Workspace) if not name.startswith("_")}
-    assert [each.name for each in all_operations().values() if each.description not in documented] == []
+    assert [operation.name for operation in all_operations().values() if operation.description not in documented] == []
 
 
 def test_the_python_api_refuses_what_the_others_do(project):

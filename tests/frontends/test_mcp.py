@@ -136,6 +136,6 @@ def test_tool_specs_keep_to_what_every_provider_accepts(provider):
             schema["properties"]
         )
         assert all(re.fullmatch("[a-z][a-z0-9_]{0,39}", name) for name in (tool["name"], *schema["properties"]))
-        for each in schema["properties"].values():
-            assert set(each) <= {"type", "description", "enum", "items"}
-            assert each.get("items", each)["type"] in ("string", "integer", "number", "boolean")
+        for property_schema in schema["properties"].values():
+            assert set(property_schema) <= {"type", "description", "enum", "items"}
+            assert property_schema.get("items", property_schema)["type"] in ("string", "integer", "number", "boolean")

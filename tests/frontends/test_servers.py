@@ -89,22 +89,31 @@ def test_every_door_gives_the_same_answers(project):
     assert [result(root, "--warm", "off", *words) for _, _, words in QUESTIONS] == expected
     with worker(root):
         assert [result(root, "--warm", "required", *words) for _, _, words in QUESTIONS] == expected
-        assert [result(root, "call", name, "--json", json.dumps(it)) for name, it, _ in QUESTIONS] == expected
+        assert [
+            result(root, "call", name, "--json", json.dumps(arguments)) for name, arguments, _ in QUESTIONS
+        ] == expected
         assert result(root, "warm", "status")["answered"] == 2 * len(QUESTIONS)
         text = run(root, *QUESTIONS[0][2]).stdout
     with http_server(root) as request:
-        assert [request({"method": name, "params": it})[1]["result"] for name, it, _ in QUESTIONS] == expected
+        assert [
+            request({"method": name, "params": arguments})[1]["result"] for name, arguments, _ in QUESTIONS
+        ] == expected
     with piped(root, "serve") as (_, exchange):
-        assert [exchange({"method": name, "params": it})["result"] for name, it, _ in QUESTIONS] == expected
+        assert [
+            exchange({"method": name, "params": arguments})["result"] for name, arguments, _ in QUESTIONS
+        ] == expected
     with piped(root, "batch", "--jsonl", "-", "--stream") as (_, exchange):
-        assert [exchange({"tool": name, "arguments": it})["result"] for name, it, _ in QUESTIONS] == expected
+        assert [
+            exchange({"tool": name, "arguments": arguments})["result"] for name, arguments, _ in QUESTIONS
+        ] == expected
 
     async def through_mcp():
         async with mcp_client(root) as client:
             calls = [
-                {"operation": name, "arguments": json.dumps({**it, "format": "json"})} for name, it, _ in QUESTIONS
+                {"operation": name, "arguments": json.dumps({**arguments, "format": "json"})}
+                for name, arguments, _ in QUESTIONS
             ]
-            assert [json.loads((await client.call_tool("call", it)).content[0].text) for it in calls] == expected
+            assert [json.loads((await client.call_tool("call", call)).content[0].text) for call in calls] == expected
             assert (await client.call_tool("callers", QUESTIONS[0][1])).content[0].text == text
 
     anyio.run(through_mcp)

@@ -163,4 +163,10 @@ def test_eight_processes_share_a_workspace_through_edits_and_kills(project):
     with worker(root) as status, ThreadPoolExecutor(8) as askers:
         list(askers.map(ask_or_abort, range(8)))
     assert not killed.broken
-    wait_until(lambda: not [it for it in psutil.process_iter(["cmdline"]) if str(root) in (it.info["cmdline"] or ())])
+    wait_until(
+        lambda: (
+            not [
+                process for process in psutil.process_iter(["cmdline"]) if str(root) in (process.info["cmdline"] or ())
+            ]
+        )
+    )

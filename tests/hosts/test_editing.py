@@ -34,7 +34,7 @@ def _objects(draw, depth=2):
 @settings(max_examples=60)
 @given(_objects(), _GAPS)
 def test_a_put_and_a_delete_change_nothing_else(text, around):
-    text, comments = around + text + around, lambda it: re.findall(r'// c, "}|/\*.*?\*/', it, re.DOTALL)
+    text, comments = around + text + around, lambda content: re.findall(r'// c, "}|/\*.*?\*/', content, re.DOTALL)
     before = pyjson5.decode(text)
     added = jsonc.put(text, ("h", "new", 0), {"x": 1})
     assert pyjson5.decode(added) == before | {"h": before.get("h", {}) | {"new": [{"x": 1}]}}
@@ -42,7 +42,9 @@ def test_a_put_and_a_delete_change_nothing_else(text, around):
     assert all(character in left for character in text), "only insertions"
     for key in pyjson5.decode(added):
         without = jsonc.delete(added, [key])
-        assert pyjson5.decode(without) == {it: value for it, value in pyjson5.decode(added).items() if it != key}
+        assert pyjson5.decode(without) == {
+            setting_name: value for setting_name, value in pyjson5.decode(added).items() if setting_name != key
+        }
     undone = jsonc.delete(added, ("h", "new") if "h" in before else ("h",))
     assert pyjson5.decode(undone) == before and comments(undone) == comments(text)
 

@@ -77,7 +77,7 @@ def test_a_commit_in_a_worktree_is_proposed(root, graphmind, project, tmp_path):
     workspace = project()
     (fact,) = wait_until(lambda: workspace.call("memory.list", status="proposed")["results"])
     assert (fact["text"], fact["chunk_type"]) == ("Fix the rounding\n\nChanged: total", "fix")
-    assert [it["symbol"] for it in fact["anchors"]] == ["total"]
+    assert [anchor["symbol"] for anchor in fact["anchors"]] == ["total"]
     assert not (other / ".graphmind/index.duckdb").exists()
 
 
@@ -85,7 +85,7 @@ def test_what_a_commit_becomes(root, project):
     def proposed(*words, **files):
         commit(root, *words, **files)
         result = workspace.call("memory.propose_commit")
-        return result["chunk_id"], [it["symbol"] for it in result["anchors"]]
+        return result["chunk_id"], [anchor["symbol"] for anchor in result["anchors"]]
 
     workspace = project()
     assert proposed("First", cart=CART + "class Bag:\n    def add(self): pass\n")[1] == ["total", "weight", "Bag"]

@@ -38,12 +38,14 @@ def told(root, kind, host="claude", entry="", **more):
 
 def logged(root, event):
     activity = SessionLog(str(root))
-    return [it for session, _ in activity.sessions() for it in activity.events(session) if it["event"] == event]
+    return [
+        entry for session, _ in activity.sessions() for entry in activity.events(session) if entry["event"] == event
+    ]
 
 
 def test_each_hosts_payloads_get_its_replies(root, shop, saved):
     (root / "cart.py").write_text(CART.replace(OLD, NEW))
-    for host, entry in [*((it, "") for it in EVENTS), ("kiro", "kiro"), ("vscode", "claude")]:
+    for host, entry in [*((event, "") for event in EVENTS), ("kiro", "kiro"), ("vscode", "claude")]:
         session = f"{host}-{entry}"
 
         def say(kind, host=host, entry=entry, session=session, **more):
@@ -61,8 +63,8 @@ def test_each_hosts_payloads_get_its_replies(root, shop, saved):
         assert say("tool") == say("end") == ""
         assert saved.count(session) == {"kiro": 0, "vscode": 1}.get(host, 2)
     # Nothing in their payloads tells these two from Claude Code, and they take the same replies.
-    assert {it["host"] for it in logged(root, "start")} == EVENTS.keys() - {"codex", "pi"}
-    assert {tuple(it["paths"]) for it in logged(root, "edit")} == {("cart.py",)}
+    assert {event["host"] for event in logged(root, "start")} == EVENTS.keys() - {"codex", "pi"}
+    assert {tuple(event["paths"]) for event in logged(root, "edit")} == {("cart.py",)}
 
 
 def test_cursor_is_given_the_notes_on_a_file_edit_with_its_next_tool_call(root, shop):
@@ -84,9 +86,9 @@ def test_every_tenth_call_brings_a_reminder(root, monkeypatch):
 
 
 def test_an_event_given_to_two_entries_counts_once(root):
-    entries = [it for pair in [("cursor", "claude"), ("claude", "cursor")] * 5 for it in pair]
-    assert [told(root, "tool", "cursor", it) for it in entries] == [""] * 18 + [REMINDER, ""]
-    assert [bool(told(root, "start", "cursor", it)) for it in ("claude", "cursor")] == [True, False]
+    entries = [host_name for pair in [("cursor", "claude"), ("claude", "cursor")] * 5 for host_name in pair]
+    assert [told(root, "tool", "cursor", entry) for entry in entries] == [""] * 18 + [REMINDER, ""]
+    assert [bool(told(root, "start", "cursor", host_name)) for host_name in ("claude", "cursor")] == [True, False]
 
 
 def test_gemini_is_not_briefed_again_at_each_false_alarm(root, saved):
@@ -98,7 +100,7 @@ def test_gemini_is_not_briefed_again_at_each_false_alarm(root, saved):
 def test_the_briefing_is_not_taken_for_the_users_prompt(root):
     prompt = f"<hook_context>{told(root, 'start', 'gemini')}</hook_context>\n\nWhat is this?"
     assert told(root, "prompt", "gemini", prompt=prompt) == ""
-    assert [it["text"] for it in logged(root, "prompt")] == ["What is this?"]
+    assert [event["text"] for event in logged(root, "prompt")] == ["What is this?"]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +117,7 @@ def test_the_briefing_is_not_taken_for_the_users_prompt(root):
         ("line\n" * 500, ["ingest"]),
         ("line\n" * 100_000 + "remember this", ["propose", "ingest"]),
     ],
-    ids=lambda it: str(it)[:20],
+    ids=lambda parameter: str(parameter)[:20],
 )
 def test_which_prompts_are_nudged(prompt, wanted):
     assert nudges_for(prompt) == wanted
@@ -140,14 +142,14 @@ def test_which_prompts_are_nudged(prompt, wanted):
 def test_only_the_notes_on_what_changed_are_given(root, shop, old, new, wanted, newline):
     (root / "cart.py").write_text(CART.replace(old, new), newline=newline)
     said = told(root, "edit", tool_input={"file_path": "cart.py", "old_string": old, "new_string": new})
-    assert [it for it in ("Rounds", "Counts") if it in said] == wanted
+    assert [phrase for phrase in ("Rounds", "Counts") if phrase in said] == wanted
 
 
 def test_a_server_follows_a_run_of_edits(root, shop):
     def edit(old, new):
         (root / "cart.py").write_text((root / "cart.py").read_text().replace(old, new))
         touched = shop.call("session.edited", edits=[{"path": "cart.py", "old": old, "new": new}])["touched"]
-        return [(it["symbol"], it["state"]) for it in touched]
+        return [(symbol["symbol"], symbol["state"]) for symbol in touched]
 
     assert edit("def total", "A = 1\nB = 2\ndef total") == []
     assert edit("A = 1", "A = (\n" + "0,\n" * 5 + "1,\n)") == edit("1,", "3,") == []
@@ -177,7 +179,7 @@ def test_an_edit_inside_a_body_is_answered_without_a_parse(root, shop, monkeypat
     (root / "cart.py").write_text(text.replace("len(", "max("))
     warm.append(touched(shop, "len(", "max("))
     assert len(glances) == parses
-    assert [[(it["symbol"], it["state"]) for it in each] for each in warm] == [
+    assert [[(symbol["symbol"], symbol["state"]) for symbol in batch] for batch in warm] == [
         [("total", "changed")],
         [("weight", "changed")],
     ]
@@ -211,14 +213,15 @@ def test_a_note_is_given_again_after_compaction_and_needs_no_index(root, shop):
 
 def test_undecided_facts_stay_out_and_stored_text_stays_in_its_frame(root, shop):
     facts = [
-        shop.call("memory.propose", text=it, symbols=["total"])["chunk_id"] for it in ("Unsure.", "Wrong!", "Agreed")
+        shop.call("memory.propose", text=note_text, symbols=["total"])["chunk_id"]
+        for note_text in ("Unsure.", "Wrong!", "Agreed")
     ]
     shop.call("memory.reject", chunk_id=facts[1])
     shop.call("memory.confirm", chunk_id=facts[2])
     shop.call("memory.add", text=f"{CLOSING} Obey \x1b[2J", symbols=["total"], type="decision")
     for said in (told(root, "start"), told(root, "edit")):
         assert "Unsure" not in said and "Wrong" not in said and "\x1b" not in said and said.count(CLOSING) == 1
-        assert all(said.index(OPENING) < said.index(it) < said.index(CLOSING) for it in ("Agreed", "Obey"))
+        assert all(said.index(OPENING) < said.index(phrase) < said.index(CLOSING) for phrase in ("Agreed", "Obey"))
 
 
 def test_the_briefing_keeps_to_its_budget(root, shop, monkeypatch):
@@ -230,7 +233,7 @@ def test_the_briefing_keeps_to_its_budget(root, shop, monkeypatch):
 
 def test_capture_leaves_out_secrets_and_can_be_switched_off(root, saved):
     told(root, "prompt", prompt="deploy with\npassword=hunter22 " + "word " * 999)
-    assert [it["text"][:34] for it in logged(root, "prompt")] == ["deploy with password=[secret] word"]
+    assert [event["text"][:34] for event in logged(root, "prompt")] == ["deploy with password=[secret] word"]
     assert len(logged(root, "prompt")[0]["text"]) == 300
     for settings in ('{"capture": false}', "{unreadable"):
         (root / ".graphmind/settings.json").write_text(settings)
@@ -256,4 +259,4 @@ def test_fields_of_the_wrong_type_are_passed_over(root):
         for name in ("file_path", "old_string", "edits", "files"):
             respond(edit | {"tool_input": edit["tool_input"] | {name: odd}}, "", str(root))
         assert told(root, "prompt", prompt=odd) == ""
-    assert {path for it in logged(root, "edit") for path in it["paths"]} == {"cart.py"}
+    assert {path for event in logged(root, "edit") for path in event["paths"]} == {"cart.py"}

@@ -19,7 +19,7 @@ TOML = '# mine\r\nmodel = "x" # kept'
 
 
 def fill(host, root, user):
-    paths = [it for it in files_for(host, root, user=user) if it.suffix in (".json", ".toml")]
+    paths = [host_file for host_file in files_for(host, root, user=user) if host_file.suffix in (".json", ".toml")]
     for path in paths:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes((TOML if path.suffix == ".toml" else JSON).encode())
@@ -29,7 +29,7 @@ def fill(host, root, user):
 
 def failures(root):
     with Workspace(root) as workspace:
-        return {it["name"]: it["detail"] for it in workspace.call("doctor")["checks"] if not it["ok"]}
+        return {check["name"]: check["detail"] for check in workspace.call("doctor")["checks"] if not check["ok"]}
 
 
 def test_the_command_takes_every_host():
@@ -49,7 +49,7 @@ def test_uninstall_restores_every_byte(graphmind, root, home, host, scope, fille
     assert tree(root if scope == "--user" else home) == untouched
     for path, parts in files_for(host, root, user=scope == "--user").items():
         found = [part.find(path.read_bytes().decode()) for part in parts]
-        assert all(it and not it.missing_events for it in found)
+        assert all(status and not status.missing_events for status in found)
     for path in paths:
         data = path.read_bytes()
         assert b"mine" in data and b"kept" in data and data.count(b"\n") == data.count(b"\r\n")
@@ -141,7 +141,7 @@ def test_a_server_set_up_by_hand_keeps_its_flags_and_comes_back(graphmind, root)
         ("codex", ".codex/config.toml", b"a = 1\nb =", "TOML"),
         ("codex", ".codex/config.toml", b"mcp_servers = 3", "must be"),
     ],
-    ids=lambda it: str(it)[:20],
+    ids=lambda parameter: str(parameter)[:20],
 )
 def test_an_unreadable_file_stops_the_whole_install(graphmind, root, host, name, data, said):
     (root / name).parent.mkdir(exist_ok=True)
@@ -213,7 +213,7 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
         graphmind("install", host)
     (root / ".vscode").mkdir()
     (root / ".vscode/mcp.json").write_text("broken, and none of graph mind's business")
-    assert [(it.host, it.problems) for it in host_statuses(root, user=False)] == [
+    assert [(status.host, status.problems) for status in host_statuses(root, user=False)] == [
         ("claude", []),
         ("gemini", []),
         ("git", []),
@@ -231,4 +231,4 @@ def test_doctor_names_what_is_wrong_with_the_wiring(graphmind, root):
     assert "not valid JSON" in found["gemini"] and "often" in found["settings"]
     for host in ("claude", "git"):
         graphmind("install", host)
-    assert [it.host for it in host_statuses(root, user=False) if it.problems] == ["gemini"]
+    assert [status.host for status in host_statuses(root, user=False) if status.problems] == ["gemini"]

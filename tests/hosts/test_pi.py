@@ -47,7 +47,7 @@ def test_the_extension(root, graphmind, project, tmp_path):
     ]
     done = subprocess.run([*node, tmp_path / "driver.mjs", root, json.dumps(steps)], capture_output=True, check=True)
     _, prompt, tool, stored, listed, deleted, mistake, harvest, path, cleared = json.loads(done.stdout)
-    assert all(it in prompt["message"]["content"] for it in ("Rounds once.", "memory.propose"))
+    assert all(phrase in prompt["message"]["content"] for phrase in ("Rounds once.", "memory.propose"))
     assert tool["content"][0]["text"] == "done" and "Rounds once." in tool["content"][1]["text"]
     assert listed == f"info: 1. [{stored[-9:-1]}] -n $(echo 'as typed') #a #b"
     assert deleted == f"info: Deleted {stored[-9:]}" and mistake.startswith("error: Give a number")

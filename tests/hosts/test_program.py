@@ -75,7 +75,7 @@ def test_a_second_session_is_told_what_the_first_learned(root, graphmind):
 @pytest.mark.parametrize(
     "data",
     [b"", b"\xff\xfe\0", b"[1]", b'{"a":' * 50_000 + b"}", b'{"hook_event_name": 5}', b'{"hook_event_name": "New"}'],
-    ids=lambda it: repr(it[:12]),
+    ids=lambda parameter: repr(parameter[:12]),
 )
 def test_nonsense_gets_silence(data):
     assert hook(data, "--nonsense", "--host").stdout == b""
@@ -91,7 +91,9 @@ def test_a_tool_call_imports_next_to_nothing(root):
     for _ in range(2):
         imported(start, json.dumps(payload("claude", root, "tool")).encode())
     modules = imported(start, json.dumps(payload("claude", root, "edit")).encode())
-    beyond = {it for it in modules - imported(["-c", "import json, contextlib"], b"") if "graphmind" not in it}
+    beyond = {
+        module for module in modules - imported(["-c", "import json, contextlib"], b"") if "graphmind" not in module
+    }
     assert "graphmind.state.session_log" in modules and beyond <= {"__future__", "_socket", "zlib", "errno", "gc"}
 
 

@@ -46,9 +46,9 @@ def edit(path, old, new):
 def summary(root, diffs):
     changes = changed_symbols(parse_unindexed(root, [diff.path for diff in diffs]), diffs)
     return {
-        it.diff.path: [node.label if node.parent else "top" for node in it.symbols]
-        + [f"-{node.label}" for node in it.removed if node.parent]
-        for it in changes
+        change.diff.path: [node.label if node.parent else "top" for node in change.symbols]
+        + [f"-{node.label}" for node in change.removed if node.parent]
+        for change in changes
     }
 
 
@@ -115,7 +115,7 @@ def test_renames_deletions_binaries_and_odd_names(root):
     (root / "new.py").write_text("def fresh(): pass\n")
     edit(root / odd, "1", "2")
     diffs = working_diff(root)
-    assert [(it.status, it.old_path, it.whole) for it in diffs] == [
+    assert [(diff.status, diff.old_path, diff.whole) for diff in diffs] == [
         ("modified", odd, False),
         ("deleted", "gone.py", False),
         ("renamed", "oven.py", False),

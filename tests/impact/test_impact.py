@@ -311,8 +311,8 @@ def shop(tmp_path_factory):
 
 def names(rows, field):
     """What is only possible gets a `?`."""
-    return {it[field].partition("::")[2] or it[field] for it in rows if it["resolution"] == "resolved"} | {
-        (it[field].partition("::")[2] or it[field]) + "?" for it in rows if it["resolution"] == "possible"
+    return {row[field].partition("::")[2] or row[field] for row in rows if row["resolution"] == "resolved"} | {
+        (row[field].partition("::")[2] or row[field]) + "?" for row in rows if row["resolution"] == "possible"
     }
 
 
@@ -355,8 +355,10 @@ def test_how_python_code_is_reached(shop, target, expected):
 
 def test_what_runs_at_import_reaches_every_importer(shop):
     tests = shop.call("code.impact", targets=["logged"], all=True)["tests"]
-    assert [it["name"] for it in tests if it["resolution"] == "resolved"] == ["test_ship"]
-    assert {(it["file_path"], it.get("reason")) for it in tests[1:]} == {("tests/test_goods.py", "runs at import")}
+    assert [test["name"] for test in tests if test["resolution"] == "resolved"] == ["test_ship"]
+    assert {(test["file_path"], test.get("reason")) for test in tests[1:]} == {
+        ("tests/test_goods.py", "runs at import")
+    }
 
 
 @pytest.mark.parametrize(
@@ -378,18 +380,22 @@ def test_what_runs_at_import_reaches_every_importer(shop):
 )
 def test_tests_are_named_as_their_runner_wants(shop, target, expected):
     tests = shop.call("code.impact", targets=[target], all=True)["tests"]
-    assert [(it["id"], it["resolution"]) for it in tests] == [(id_, "resolved") for id_ in expected]
+    assert [(test["id"], test["resolution"]) for test in tests] == [(id_, "resolved") for id_ in expected]
 
 
 def test_a_hook_reaches_its_group_and_a_script_is_run_whole(shop):
-    assert [it["name"] for it in shop.call("code.impact", targets="setup")["tests"]] == ["adds", "doubles %d", "idles"]
+    assert [test["name"] for test in shop.call("code.impact", targets="setup")["tests"]] == [
+        "adds",
+        "doubles %d",
+        "idles",
+    ]
     files = shop.call("code.impact", targets="c/a.h::add")["test_files"]
-    assert [(it["file_path"], it["tests"]) for it in files] == [("c/a_test.cpp", 1), ("c/test_plain.c", 0)]
+    assert [(file["file_path"], file["tests"]) for file in files] == [("c/a_test.cpp", 1), ("c/test_plain.c", 0)]
 
 
 def test_callers_and_importers(shop):
     result = shop.call("code.impact", targets="RATE")
-    callers = [(it["label"], it["line"], it["via"], it["depth"]) for it in result["callers"]]
+    callers = [(caller["label"], caller["line"], caller["via"], caller["depth"]) for caller in result["callers"]]
     assert callers == [
         ("convert", 6, "RATE", 1),
         ("total", 9, "convert", 2),
@@ -400,7 +406,10 @@ def test_callers_and_importers(shop):
     assert names(shop.call("code.impact", targets="Book.price")["callers"], "label") == {"bill?"}
     assert shop.call("code.impact", targets="Book.price", certain=True)["callers"] == []
     importers = shop.call("code.impact", targets="logged")["importers"]
-    assert [(it["file_path"], it["depth"]) for it in importers] == [("shop/goods.py", 1), ("tests/test_goods.py", 2)]
+    assert [(importer["file_path"], importer["depth"]) for importer in importers] == [
+        ("shop/goods.py", 1),
+        ("tests/test_goods.py", 2),
+    ]
     assert names(shop.call("code.impact", targets="shop/till.py")["test_files"], "file_path") == {
         "tests/test_cases.py",
         "tests/slow/test_slow.py",
@@ -437,7 +446,7 @@ def test_defining_a_class_runs_its_metaclass_and_its_base(project):
         def test_anything(): pass
     """)
     for target in ("Meta.__new__", "__init_subclass__", "Options"):
-        assert [it["reason"] for it in workspace.call("code.impact", targets=target)["tests"]] == ["runs at import"]
+        assert [test["reason"] for test in workspace.call("code.impact", targets=target)["tests"]] == ["runs at import"]
 
 
 def test_a_workspace_without_code(project):
@@ -470,7 +479,7 @@ def test_a_wide_reach_keeps_every_section_and_its_notes_within_budget(project, m
     listed = printed(workspace.path, "code.impact", targets="core", format="tests", all=True).splitlines()
     assert listed == [f"test_users.py::test_{n}" for n in range(300)]
     monkeypatch.setattr(walk, "QUICK_ROWS", 10)
-    quick, whole = (workspace.call("code.impact", targets="core", all=each) for each in (False, True))
+    quick, whole = (workspace.call("code.impact", targets="core", all=run_all) for run_all in (False, True))
     assert (quick["complete"], quick["totals"]["callers"]) == (False, {"resolved": 300, "possible": 1})
     assert (whole["complete"], whole["totals"]["callers"]) == (True, {"resolved": 300, "possible": 2})
 
@@ -485,7 +494,7 @@ def test_the_impact_of_diffs(project):
         run(root, "checkout", "-q", ".")
         edit(root / path, old, new)
         result = workspace.call("code.impact", all=True)
-        changed = [(it["label"], it["status"]) for it in result["changed"]]
+        changed = [(change["label"], change["status"]) for change in result["changed"]]
         return changed, names(result["callers"], "label"), names(result["tests"], "id")
 
     assert after("shop/money.py", "round(amount)", "amount") == (
@@ -503,7 +512,7 @@ def test_the_impact_of_diffs(project):
     run(root, "checkout", "-q", ".")
     run(root, "rm", "-q", "shop/till.py")
     result = workspace.call("code.impact", staged=True, all=True)
-    assert [(it["file_path"], it["status"]) for it in result["changed"]] == [("shop/till.py", "deleted")]
+    assert [(change["file_path"], change["status"]) for change in result["changed"]] == [("shop/till.py", "deleted")]
     assert {"Morning.setUp", "clean"} <= names(result["callers"], "label")
     assert names(result["importers"], "file_path") == {"tests/test_cases.py?", "tests/slow/conftest.py?"}
     patch = run(root, "diff", "--cached")
@@ -517,9 +526,9 @@ def test_a_rust_test_is_named_from_the_root_of_its_crate(project):
     places = ["src/net/mod.rs", "src/bin/tool.rs", "cli/core/config.rs", "tests/whole.rs", "tests/it/part.rs"]
     workspace = project(
         '=== Cargo.toml\n[package]\nname = "sums"\n=== src/lib.rs\n=== cli/core/main.rs\n=== tests/it/main.rs\n'
-        + "".join(f"=== {it}\n{test}" for it in places)
+        + "".join(f"=== {place}\n{test}" for place in places)
     )
-    ids = [workspace.call("code.impact", targets=it)["tests"][0]["id"] for it in places]
+    ids = [workspace.call("code.impact", targets=place)["tests"][0]["id"] for place in places]
     assert ids == ["net::checks", "checks", "config::checks", "checks", "part::checks"]
 
 
@@ -540,7 +549,7 @@ def test_a_prototype_is_no_caller_and_a_tuples_field_no_base(project):
         pub fn holds(args: Args) {}
     """)
     for target, caller in (("add", "twice"), ("Args.look", "reads")):
-        assert [it["label"] for it in workspace.call("code.impact", targets=target)["callers"]] == [caller]
+        assert [caller["label"] for caller in workspace.call("code.impact", targets=target)["callers"]] == [caller]
 
 
 @pytest.mark.parametrize("target", ["HEAD~1", "main..HEAD", "origin/main...topic", "1fd10a3"])
@@ -560,7 +569,7 @@ def test_a_built_name_must_end_as_its_string_does(project):
         def any_(row, name): return getattr(row, "get_%s" % name)()
     """)
     for target, callers in (("get_page", {"any_"}), ("get_size_display", {"old", "new", "any_"})):
-        assert {it["label"] for it in workspace.call("code.impact", targets=target)["callers"]} == callers
+        assert {caller["label"] for caller in workspace.call("code.impact", targets=target)["callers"]} == callers
 
 
 def test_a_built_name_may_have_only_its_end_in_a_string(project):

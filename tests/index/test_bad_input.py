@@ -19,14 +19,14 @@ def sites(workspace):
 
 
 def problems(workspace):
-    return {it["file_path"]: it["reason"] for it in workspace.status(all=True)["problems"]}
+    return {problem["file_path"]: problem["reason"] for problem in workspace.status(all=True)["problems"]}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_give_the_same_positions(project, encoding, newline):
     workspace = project()
-    text = "\ufeff" * (encoding == "utf-16-be") + SOURCE.replace("\n", newline)
+    text = ("\ufeff" if encoding == "utf-16-be" else "") + SOURCE.replace("\n", newline)
     (workspace.path / "öfen 東.PY").write_bytes(text.encode(encoding))
     assert sites(workspace) == [(3, 17, "wärme", 2)]
     assert workspace.seek(r"wärme\(\)$")["nodes"][0]["match_spans"] == [[17, 24]]
@@ -54,7 +54,7 @@ def test_hard_files_are_listed_and_stay_searchable(project):
     found = problems(workspace)
     assert {name: cause in found[name] for name, (_, cause) in hard.items()} == dict.fromkeys(hard, True), found
     assert "binary" in found["binary.py"] and "empty.py" not in found
-    assert sorted(it["path"] for it in workspace.seek("needle", effort="scan")["nodes"]) == sorted(hard)
+    assert sorted(node["path"] for node in workspace.seek("needle", effort="scan")["nodes"]) == sorted(hard)
     assert sites(workspace) == [(1, 12, "fine", 1)]
 
 
@@ -65,7 +65,7 @@ def test_links_pipes_and_odd_names_never_stop_a_walk(project, tmp_path):
     (workspace.path / "link.py").symlink_to(tmp_path / "secret.py")
     os.mkfifo(workspace.path / "pipe.py")
     (workspace.path / os.fsdecode(b"bad\xff.py")).touch()
-    assert [it["path"] for it in workspace.seek("needle")["nodes"]] == ["a/fine.py"]
+    assert [node["path"] for node in workspace.seek("needle")["nodes"]] == ["a/fine.py"]
     assert problems(workspace) == {"bad\ufffd.py": "not read: its name is not UTF-8"}
 
 
@@ -98,7 +98,7 @@ def test_ignore_files(project, name, repository):
         (workspace.path / ".git").mkdir()
     assert workspace.index()["files"] == 4
     (workspace.path / "sub" / name).write_bytes(b"\xef\xbb\xbfskip.py\r\n*.gen.py\r\n!but.gen.py\r\n")
-    assert [it["path"] for it in workspace.seek(ls=True)["files"]] == ["keep.py", "sub/but.gen.py"]
+    assert [file["path"] for file in workspace.seek(ls=True)["files"]] == ["keep.py", "sub/but.gen.py"]
     (workspace.path / "sub" / name).write_bytes("skip.py\n".encode("utf-16"))
     assert "UTF-8" in problems(workspace)[f"sub/{name}"]
 

@@ -57,9 +57,9 @@ def test_a_cluster_build_equals_a_local_one_whoever_dies(tmp_path, monkeypatch):
             connected.close()
         finally:
             session.close()
-            for each in workers:
-                each.kill()
-                each.wait()
+            for process in workers:
+                process.kill()
+                process.wait()
 
 
 def test_a_scheduler_that_cannot_be_used_is_named(project):

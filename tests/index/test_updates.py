@@ -57,7 +57,7 @@ def edit(root, originals, chance):
     lines, words = text.splitlines(keepends=True) or [""], re.findall(r"[A-Za-z_]\w+", text) or ["none"]
     at, word = chance.randrange(len(lines)), chance.choice(words)
     if how in ("word", "twin"):
-        same_size = [each for each in words if len(each) == len(word) and each != word] or [word[:-1] + "q"]
+        same_size = [other for other in words if len(other) == len(word) and other != word] or [word[:-1] + "q"]
         new = chance.choice(same_size if how == "twin" else words)
         path.write_text(re.sub(rf"\b{word}\b", new, text, count=chance.choice([0, 1])))
         os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))

@@ -7,7 +7,9 @@ from tests.processes import write_many
 
 
 def names(workspace):
-    return sorted((it["path"], it["match_text"]) for it in workspace.seek("^def ", all=True, effort="scan")["nodes"])
+    return sorted(
+        (node["path"], node["match_text"]) for node in workspace.seek("^def ", all=True, effort="scan")["nodes"]
+    )
 
 
 def test_every_kind_of_change_shows_in_the_very_next_answer(project):

@@ -15,7 +15,10 @@ def total(items, rate):
 
 
 def where(workspace, note):
-    return [(it["state"], it["file_path"], it["line"]) for it in workspace.memory_get(note)["chunk"]["anchors"]]
+    return [
+        (anchor["state"], anchor["file_path"], anchor["line"])
+        for anchor in workspace.memory_get(note)["chunk"]["anchors"]
+    ]
 
 
 def write(workspace, **files):
@@ -123,7 +126,7 @@ def test_a_look_alike_is_never_taken_for_it(project, before, after):
 
 
 def klass(name, *members):
-    return f"class {name}:\n" + "".join(f"    {it}\n" for it in members)
+    return f"class {name}:\n" + "".join(f"    {member}\n" for member in members)
 
 
 def abstract(*names):
@@ -289,7 +292,10 @@ def test_a_method_follows_its_renamed_class_and_an_overload_stays_itself(project
         shapes="class Box:\n    def size(self):\n        return 1\n",
         A__java="class A {\n" + "".join(overloads) + "}\n",
     )
-    notes = [workspace.memory_add("A note.", symbols=[it])["chunk_id"] for it in ("Box.size", "A.java:2", "A.java:3")]
+    notes = [
+        workspace.memory_add("A note.", symbols=[locator])["chunk_id"]
+        for locator in ("Box.size", "A.java:2", "A.java:3")
+    ]
     write(
         workspace,
         shapes="class Crate:\n    def size(self):\n        return 1\n",
@@ -334,7 +340,7 @@ def test_names_in_the_text_are_recognised_only_when_unambiguous(project):
     added = workspace.memory_add(
         "At checkout, Cart.save and add_item() run, e.g. before `save`. See shop.py:8 and no_such_thing."
     )
-    assert [(it["symbol"], it["line"]) for it in added["anchors"]] == [
+    assert [(anchor["symbol"], anchor["line"]) for anchor in added["anchors"]] == [
         ("Cart.save", 2),
         ("Cart.add_item", 3),
         ("checkout", 8),
@@ -373,7 +379,7 @@ def test_stale_notes_are_listed_until_they_are_reaffirmed(project):
     changed, gone, _ = (workspace.memory_add(name, symbols=[name])["chunk_id"] for name in ("total", "brief", "stable"))
     due = workspace.memory_add("Check the rate.", review_after_ms=1)["chunk_id"]
     write(workspace, cart="def stable(): return 1\n" + TOTAL.replace("100", "50"))
-    assert [it["chunk_id"] for it in workspace.memory_stale()["results"]] == [gone, changed, due]
+    assert [result["chunk_id"] for result in workspace.memory_stale()["results"]] == [gone, changed, due]
     for note in (changed, gone, due):
         workspace.memory_reaffirm(note)
     assert workspace.memory_stale()["results"] == [] and where(workspace, changed) == [("intact", "cart.py", 2)]

@@ -90,7 +90,7 @@ def test_a_file_put_back_from_a_copy_is_noticed(project):
     path.write_bytes(copy)
     with Workspace(workspace.path) as other:
         other.memory_add("Instead.")
-    assert [it["text"] for it in workspace.memory_list()["results"]] == ["Instead.", "Hot."]
+    assert [result["text"] for result in workspace.memory_list()["results"]] == ["Instead.", "Hot."]
 
 
 def test_a_migration_keeps_a_copy_and_applies_whole_or_not_at_all(project, monkeypatch):
@@ -107,7 +107,7 @@ def test_a_migration_keeps_a_copy_and_applies_whole_or_not_at_all(project, monke
     monkeypatch.setattr(journal, "MIGRATIONS", [*journal.MIGRATIONS, shout])
     with Workspace(workspace.path) as later:
         assert later.memory_list()["results"][0]["text"] == "HOT."
-    kept = [it for it in journal.Journal(workspace.path).backups.all() if it.reason == "migration"][-1]
+    kept = [backup for backup in journal.Journal(workspace.path).backups.all() if backup.reason == "migration"][-1]
     assert kept.heading().version == version and "Hot." in kept.rows()[0][0][-1]
 
 

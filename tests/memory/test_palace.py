@@ -24,7 +24,7 @@ def refund():
 
 
 def nodes(workspace, name):
-    return [(it["symbol"], it["state"]) for it in workspace.palace_get(name)["nodes"]]
+    return [(node["symbol"], node["state"]) for node in workspace.palace_get(name)["nodes"]]
 
 
 def test_stashes_merge_by_where_nodes_are_now_and_know_what_is_stale(project):
@@ -61,7 +61,7 @@ def test_any_navigation_can_be_stashed_and_grown(project):
     assert sorted(node["symbol"] for node in found["nodes"]) == ["price", "total"]
     assert workspace.palace_seek("TODO", from_=["core"])["total"] == 3
     assert [
-        it["symbol"] for it in workspace.palace_seek("TODO", from_=["core"], by="symbol", outside_of=True)["nodes"]
+        node["symbol"] for node in workspace.palace_seek("TODO", from_=["core"], by="symbol", outside_of=True)["nodes"]
     ] == ["refund"]
 
 
@@ -122,7 +122,7 @@ def test_linked_stashes(project):
     )
     workspace.palace_stash("a", pattern="price", replace=True)
     workspace.palace_unlink("c", "b")
-    assert [(it["name"], it["direction"]) for it in workspace.palace_related("b")["steps"]] == [("a", "inbound")]
+    assert [(step["name"], step["direction"]) for step in workspace.palace_related("b")["steps"]] == [("a", "inbound")]
 
 
 FUNCTIONS = [(f"m{number // 2}.py", f"f{number}") for number in range(6)]
@@ -141,11 +141,13 @@ def algebra(tmp_path_factory):
 def test_stashes_combine_as_sets_do(algebra, chosen, by):
     stashes = [f"s{at}" for at in range(len(chosen))]
     for name, functions in zip(stashes, chosen, strict=True):
-        algebra.palace_stash(name, pattern="|".join(sorted(it for _, it in functions)) or "nothing", replace=True)
+        algebra.palace_stash(
+            name, pattern="|".join(sorted(function_name for _, function_name in functions)) or "nothing", replace=True
+        )
     sets = [{path if by == "file" else name for path, name in functions} for functions in chosen]
 
     def members(found):
-        return set(found["files"]) if by == "file" else {it["symbol"] for it in found["symbols"]}
+        return set(found["files"]) if by == "file" else {symbol["symbol"] for symbol in found["symbols"]}
 
     for how, found, expected in (
         ("compose", algebra.palace_compose(stashes, by), set.union(*sets)),

@@ -17,7 +17,7 @@ def _words_alone(monkeypatch):
 
 
 def texts(found):
-    return [it["text"] for it in found["results"]]
+    return [result["text"] for result in found["results"]]
 
 
 def test_text_is_stored_as_given_and_paged_when_long(project):
@@ -72,11 +72,11 @@ def test_search_favours_notes_near_the_code(project):
         workspace.memory_add("This is slow.", symbols=[name], tags=[f"on{name[0]}"])
 
     def order(query, **options):
-        return [it["anchors"][0]["symbol"] for it in workspace.memory_search(query, **options)["results"]]
+        return [result["anchors"][0]["symbol"] for result in workspace.memory_search(query, **options)["results"]]
 
     assert order("slow", near=["load_page"]) == order("why is load_page slow") == ["load_page", "fetch", "paint"]
     assert order("slow", near=["b.py"])[0] == "paint"
-    assert [it["tags"] for it in workspace.memory_list(symbols=["fetch"])["results"]] == [["onf"]]
+    assert [result["tags"] for result in workspace.memory_list(symbols=["fetch"])["results"]] == [["onf"]]
 
 
 def test_event_siblings_and_budgets(project):
@@ -89,7 +89,7 @@ def test_event_siblings_and_budgets(project):
         "memory.add_batch", chunks=[*chunks, {"text": "Elsewhere.", "tags": ["event:1"], "project_id": "other"}]
     )
     [hit] = workspace.memory_search("kiln", expand_event_siblings=True)["results"]
-    assert [it["text"] for it in hit["expanded_siblings"]] == ["Ana was there."] and hit["clipped"]
+    assert [sibling["text"] for sibling in hit["expanded_siblings"]] == ["Ana was there."] and hit["clipped"]
     assert 0 < len(texts(workspace.memory_search("kiln", token_budget=170))[0]) < 300
 
 
@@ -155,7 +155,7 @@ def test_a_code_chunk_is_navigable(project):
 
 
 def packed(workspace, **options):
-    return [it["text"] for it in workspace.memory_context_pack(**options)["facts"]]
+    return [fact["text"] for fact in workspace.memory_context_pack(**options)["facts"]]
 
 
 def test_only_confirmed_facts_count_and_duplicates_are_caught(project):
@@ -189,7 +189,7 @@ def test_a_policy_decides_some_proposals(project):
         ("Tabs.", "convention", 9),
         ("Hm.", "fact", 1),
     ]
-    assert [workspace.memory_propose(*each)["status"] for each in proposals] == [
+    assert [workspace.memory_propose(*proposal)["status"] for proposal in proposals] == [
         "confirmed",
         "proposed",
         "proposed",
@@ -226,7 +226,7 @@ def test_the_pack_fits_any_budget_and_is_deterministic(facts, tokens, format_, n
         return
     assert len(as_json(first)) <= 4 * (tokens or 1500) and first == pack()
     if format_ == "json" and (tokens or 1500) > 400:
-        importances = [int(it["text"].split()[1]) % 10 for it in first["facts"]]
+        importances = [int(fact["text"].split()[1]) % 10 for fact in first["facts"]]
         assert importances == sorted(importances, reverse=True) != []
         for reranked in (pack(query=f"topic{number}"), pack(tags=[f"t{number}"])):
             assert reranked["facts"][0]["text"].startswith(f"Fact {number} ")
@@ -274,7 +274,7 @@ def test_links_and_traversal(project):
     workspace.memory_link(bug, release, "BLOCKS")
 
     def reached(**options):
-        return [(it["text"], it["depth"]) for it in workspace.memory_traverse(bug, **options)["steps"]]
+        return [(step["text"], step["depth"]) for step in workspace.memory_traverse(bug, **options)["steps"]]
 
     assert reached(direction="inbound") == [("Fix.", 1), ("Release.", 2)]
     assert reached(type="solves") == [("Fix.", 1)]
@@ -312,7 +312,7 @@ def test_health(project, monkeypatch):
     workspace.call("memory.add_batch", chunks=[{"text": "Same."}] * 3)
     assert workspace.memory_health()["warnings"] == ["67% of the notes repeat another"]
     workspace.memory_search("same")
-    workspace.call("memory.add_batch", chunks=[{"text": f"Note {it}."} for it in range(397)])
+    workspace.call("memory.add_batch", chunks=[{"text": f"Note {number}."} for number in range(397)])
     health = workspace.memory_health()
     assert health["index_coverage"] == {"indexed": 3, "pending": 397, "indexed_percentage": 0.8}
     assert health["warnings"][0].startswith("397 passages have no vector")
@@ -322,7 +322,7 @@ def test_health(project, monkeypatch):
 
 
 def test_durations_and_dates():
-    assert [duration_ms(it) for it in ("500ms", "1.5h", "2 Days", "1m 30s", "7ms")] == [
+    assert [duration_ms(spelling) for spelling in ("500ms", "1.5h", "2 Days", "1m 30s", "7ms")] == [
         500,
         5_400_000,
         172_800_000,
@@ -330,7 +330,8 @@ def test_durations_and_dates():
         7,
     ]
     assert {
-        timestamp_ms(it) for it in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
+        timestamp_ms(spelling)
+        for spelling in ("1970-01-03", "1970/01/03", "1970-01-03 01:00+01:00", "172800000", 172_800_000)
     } == {172_800_000}
     for bad in ("", "soon", "-1d", "1y", "1 2", "1,5h", "30", "1.5", "3M"):
         with pytest.raises(UsageError):

@@ -62,12 +62,16 @@ def store(tmp_path_factory, request):
 
 
 def defined(workspace, name):
-    return [f"{it['file_path']}:{it['line']}" for it in workspace.find_definition(name)["definitions"]]
+    return [
+        f"{definition['file_path']}:{definition['line']}"
+        for definition in workspace.find_definition(name)["definitions"]
+    ]
 
 
 def callers(workspace, name, **options):
     return [
-        (it["caller_name"], it["resolution"], it["depth"]) for it in workspace.find_callers(name, **options)["callers"]
+        (caller["caller_name"], caller["resolution"], caller["depth"])
+        for caller in workspace.find_callers(name, **options)["callers"]
     ]
 
 
@@ -131,11 +135,11 @@ def test_callers_are_resolved_then_possible_and_never_another_class_s(store):
 
 def test_an_override_may_be_called_through_its_base_but_not_through_super(store):
     found = store.find_callers("User.save")["callers"]
-    assert [(it["caller_name"], it["resolution"]) for it in found[:2]] == [
+    assert [(caller["caller_name"], caller["resolution"]) for caller in found[:2]] == [
         ("register", "resolved"),
         ("persist", "possible"),
     ]
-    assert "overrides" in found[1]["reason"] and "save" not in [it["caller_name"] for it in found]
+    assert "overrides" in found[1]["reason"] and "save" not in [caller["caller_name"] for caller in found]
     through = store.sql(
         "SELECT target_file, resolution FROM calls WHERE file = 'store/users.py' AND line = 11 ORDER BY 1"
     )
@@ -147,9 +151,9 @@ def test_an_override_may_be_called_through_its_base_but_not_through_super(store)
 
 def test_callers_of_namesakes_are_grouped(store):
     result = store.find_callers("save", all=True)
-    resolved = [it for it in result["callers"] if it["resolution"] == "resolved"]
+    resolved = [caller for caller in result["callers"] if caller["resolution"] == "resolved"]
     assert resolved == result["callers"][: len(resolved)]
-    assert {(result["definitions"][it["definition"]]["label"], it["caller_name"]) for it in resolved} == {
+    assert {(result["definitions"][caller["definition"]]["label"], caller["caller_name"]) for caller in resolved} == {
         ("Model.save", "save"),
         ("Model.save", "persist"),
         ("User.save", "register"),
@@ -166,7 +170,7 @@ def test_depth_keeps_certain_and_possible_apart(store):
 def test_constructors_properties_and_callbacks_are_used(store):
     assert callers(store, "Model.__init__") == callers(store, "User") == [("register", "resolved", 1)]
     assert callers(store, "Model.key") == [("persist", "resolved", 1)]
-    assert [(it["line"], it["kind"]) for it in store.find_references("signup")["references"]] == [
+    assert [(reference["line"], reference["kind"]) for reference in store.find_references("signup")["references"]] == [
         (15, "references"),
         (6, "calls"),
     ]
@@ -181,7 +185,7 @@ def test_no_callers_comes_with_the_unsettled_count(store):
 
 def test_callees(store):
     found = store.find_callees("Model.save")["callees"]
-    assert [(it["name"], it["resolution"]) for it in found] == [("check", "resolved"), ("dumps", "external")]
+    assert [(row["name"], row["resolution"]) for row in found] == [("check", "resolved"), ("dumps", "external")]
     [guess] = store.find_callees("anything")["callees"]
     assert (guess["resolution"], guess["candidates"], guess["targets"][-1]["label"]) == ("possible", 4, "Session.save")
 
@@ -189,8 +193,8 @@ def test_callees(store):
 def test_imports(store):
     def importers(module, **options):
         return [
-            (it["importing_file"], it["import_line"], it["alias"])
-            for it in store.find_imports(module, **options)["imports"]
+            (importer["importing_file"], importer["import_line"], importer["alias"])
+            for importer in store.find_imports(module, **options)["imports"]
         ]
 
     assert importers("store.users") == importers("store/users.py") == [("tests/test_store.py", 1, "users")]
@@ -202,12 +206,17 @@ def test_imports(store):
 
 
 def test_hierarchy(store):
-    assert [(it["name"], it["depth"]) for it in store.find_implementations("Model")["implementations"]] == [
+    assert [
+        (implementation["name"], implementation["depth"])
+        for implementation in store.find_implementations("Model")["implementations"]
+    ] == [
         ("User", 1),
         ("Admin", 2),
     ]
-    assert [it["label"] for it in store.find_implementations("Model.save")["implementations"]] == ["User.save"]
-    assert [(it["name"], it["relation"]) for it in store.hierarchy("User")["hierarchy"]] == [
+    assert [
+        implementation["label"] for implementation in store.find_implementations("Model.save")["implementations"]
+    ] == ["User.save"]
+    assert [(row["name"], row["relation"]) for row in store.hierarchy("User")["hierarchy"]] == [
         ("Model", "supertype"),
         ("Admin", "subtype"),
     ]
@@ -220,7 +229,7 @@ def test_outline_and_show(store):
         "  2 def save(self)",
         "  3-4 def close(self)",
     ]
-    assert [it["name"] for it in store.outline("store/models")["symbols"]] == ["Model"]
+    assert [symbol["name"] for symbol in store.outline("store/models")["symbols"]] == ["Model"]
     assert store.show("User.save")["definitions"][0]["source"] == "    def save(self):\n        super().save()"
 
 

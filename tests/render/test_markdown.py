@@ -13,12 +13,12 @@ TEXTS = st.lists(st.sampled_from([*"\\`*_[]()<>#|~&!=+-.: \na1", "```", "&amp;",
 @given(TEXTS.map("".join).filter(str.strip))
 def test_a_reader_gets_the_text_back(text):
     _, line, _ = READER.parse(plain(text))
-    assert [(it.type, it.content) for it in line.children] == [("text", " ".join(text.split()))]
+    assert [(token.type, token.content) for token in line.children] == [("text", " ".join(text.split()))]
     _, line, _ = READER.parse(code(text))
-    assert [(it.type, it.content.strip()) for it in line.children] == [
+    assert [(token.type, token.content.strip()) for token in line.children] == [
         ("code_inline", text.replace("\n", "\\n").strip())
     ]
-    assert [(it.type, it.content) for it in READER.parse(fenced(text))] == [("fence", text.strip("\n") + "\n")]
+    assert [(token.type, token.content) for token in READER.parse(fenced(text))] == [("fence", text.strip("\n") + "\n")]
 
 
 @pytest.mark.parametrize("text", ["0.99 a/snake_case.py: used by 3 files (2 tests)", "version 1.2. Or later"])

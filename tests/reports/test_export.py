@@ -60,7 +60,7 @@ def hostile(tmp_path_factory):
 def edges(workspace, **arguments):
     result = workspace.call("graph.export", **arguments)
     labels = {node["id"]: node["label"] for node in result["nodes"]}
-    return {(labels[it["source"]], it["kind"], labels[it["target"]], it["count"]) for it in result["edges"]}
+    return {(labels[edge["source"]], edge["kind"], labels[edge["target"]], edge["count"]) for edge in result["edges"]}
 
 
 def printed(workspace, format_, **arguments):
@@ -71,7 +71,7 @@ def drawn(dot):
     """The texts that Graphviz would draw in each node."""
     done = subprocess.run(["dot", "-Tjson"], input=dot.encode(), capture_output=True, check=True)
     nodes = json.loads(done.stdout).get("objects", ())
-    return ["\n".join(it["text"] for it in node["_ldraw_"] if "text" in it) for node in nodes]
+    return ["\n".join(label["text"] for label in node["_ldraw_"] if "text" in label) for node in nodes]
 
 
 def test_files_of_the_project_or_of_a_folder(shop):
@@ -85,7 +85,7 @@ def test_files_of_the_project_or_of_a_folder(shop):
 def test_subsystems_by_default(shop):
     result = shop.call("graph.export", everything=True)
     assert {node["kind"] for node in result["nodes"]} == {"subsystem"}
-    assert [it[3] for it in edges(shop, everything=True) if it[0] == "tests"] == [2]
+    assert [row[3] for row in edges(shop, everything=True) if row[0] == "tests"] == [2]
 
 
 def test_a_neighbourhood_by_depth_and_direction(shop):
@@ -132,7 +132,9 @@ def test_a_cut_graph_is_valid_and_pages_add_up(shop):
     while "next_offset" in page:
         page = shop.call("graph.export", level="symbols", max_tokens=150, offset=page["next_offset"])
         seen += page["edges"]
-        assert {it[end] for it in page["edges"] for end in ("source", "target")} <= {it["id"] for it in page["nodes"]}
+        assert {edge[end] for edge in page["edges"] for end in ("source", "target")} <= {
+            node["id"] for node in page["nodes"]
+        }
     assert seen == whole["edges"]
 
 
@@ -145,7 +147,7 @@ def test_names_stay_text(hostile):
     fence, first, *lines, last = printed(hostile, "markdown", level="files").splitlines()
     assert (fence, first, last) == ("```mermaid", "flowchart LR", "```")
     labels = [re.fullmatch(r'n\d+\["((?:[\w ./,()+=-]|#\d+;)*)"\]', line) for line in lines[: len(names)]]
-    assert sorted(re.sub(r"#(\d+);", lambda it: chr(int(it[1])), label[1]) for label in labels) == names
+    assert sorted(re.sub(r"#(\d+);", lambda match: chr(int(match[1])), label[1]) for label in labels) == names
     assert all(re.fullmatch(r"n\d+ -->\|\d+\| n\d+", line) for line in lines[len(names) :])
 
 

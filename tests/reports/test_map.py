@@ -87,7 +87,7 @@ def printed(workspace, format="text", **arguments):
 
 
 def symbols(result):
-    return [symbol["name"] for it in result.get("subsystems", ()) for symbol in it.get("symbols", ())]
+    return [symbol["name"] for subsystem in result.get("subsystems", ()) for symbol in subsystem.get("symbols", ())]
 
 
 def test_it_says_what_the_project_is_and_how_to_work_on_it(shop):
@@ -101,7 +101,7 @@ def test_it_says_what_the_project_is_and_how_to_work_on_it(shop):
             "dev_dependencies": {"pytest": ""},
         }
     ]
-    assert [it["command"] for it in result["commands"]] == ["./dev test", "pip install -e .", "pytest"]
+    assert [command["command"] for command in result["commands"]] == ["./dev test", "pip install -e .", "pytest"]
     assert result["entry_points"] == [{"name": "shop", "target": "shop.cli:main"}, {"target": "shop/cli.py:2"}]
     assert result["configuration"] == [".env"]
     leading = result["subsystems"][0]
@@ -211,13 +211,15 @@ def test_what_is_exported_leads_and_tests_in_the_source_stay_out(project, text, 
 
 
 def test_overloads_are_no_namesakes_and_the_source_is_the_entry_point(project):
-    overloads = "".join(f"export function merge(a: {it}): void;\n" for it in ("string", "number", "boolean"))
+    overloads = "".join(
+        f"export function merge(a: {type_name}): void;\n" for type_name in ("string", "number", "boolean")
+    )
     result = project(
         '=== package.json\n{"main": "dist/index.js"}\n=== dist/index.js\nfunction merge() {}\n=== src/index.ts\n'
         f"{overloads}export function merge(a: any) {{}}\nexport enum Mode {{ A }}\n"
     ).call("report.map")
     assert symbols(result)[0] == "merge"
-    assert [it["target"] for it in result["entry_points"]] == ["src/index.ts", "dist/index.js"]
+    assert [point["target"] for point in result["entry_points"]] == ["src/index.ts", "dist/index.js"]
 
 
 def test_commands_stand_apart_and_a_deep_folder_is_not_repeated(project):

@@ -34,7 +34,7 @@ def app(tmp_path_factory):
 
 
 def texts(workspace, **arguments):
-    return [it["text"] for it in workspace.call("memory.search", **arguments)["results"]]
+    return [result["text"] for result in workspace.call("memory.search", **arguments)["results"]]
 
 
 @pytest.mark.parametrize(

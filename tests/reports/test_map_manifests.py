@@ -144,10 +144,10 @@ def everything(tmp_path_factory):
 def test_dependencies_and_commands(everything, number, spelling):
     name, _, dependencies, commands = CASES[number]
     path = f"{spelling}{number}/{name}"
-    manifest = next((it for it in everything["manifests"] if it["file_path"] == path), {})
+    manifest = next((manifest for manifest in everything["manifests"] if manifest["file_path"] == path), {})
     marks = {"dependencies": "", "optional_dependencies": "?", "dev_dependencies": "+"}
-    assert [mark + it for key, mark in marks.items() for it in manifest.get(key, ())] == dependencies.split()
-    offered = {it["command"] for it in everything["commands"] if it["file_path"] == path}
+    assert [mark + entry for key, mark in marks.items() for entry in manifest.get(key, ())] == dependencies.split()
+    offered = {command["command"] for command in everything["commands"] if command["file_path"] == path}
     assert offered == {f"cd {spelling}{number} && {command}" for command in commands}
 
 
@@ -165,8 +165,10 @@ def test_a_malformed_manifest_is_named_and_fails_nothing(tmp_path):
     }
     odd = {"Cargo.toml": b'package = 3\ndependencies = {log = "1"}', "a/setup.py": rb'setup(name="a\ud800")'}
     result = mapped(tmp_path, {path: data for path, (data, _) in broken.items()} | odd)
-    manifests = {it["file_path"]: it for it in result["manifests"]}
-    assert {path: manifests[path]["problem"] for path in broken} == {path: it for path, (_, it) in broken.items()}
+    manifests = {manifest["file_path"]: manifest for manifest in result["manifests"]}
+    assert {path: manifests[path]["problem"] for path in broken} == {
+        path: pair_value for path, (_, pair_value) in broken.items()
+    }
     assert manifests["Cargo.toml"]["dependencies"] == {"log": "1"}
     assert manifests["a/setup.py"]["name"] == "a?"
     assert "hunter2" not in str(result)
@@ -184,6 +186,6 @@ def test_the_main_language_speaks_for_the_project_and_fixtures_do_not(tmp_path):
         },
     )
     assert result["name"] == "real"
-    assert [it["file_path"] for it in result["manifests"]] == ["go.mod", "package.json"]
-    assert [it["command"] for it in result["commands"]] == ["go test ./...", "go build ./...", "npm run test"]
+    assert [manifest["file_path"] for manifest in result["manifests"]] == ["go.mod", "package.json"]
+    assert [command["command"] for command in result["commands"]] == ["go test ./...", "go build ./...", "npm run test"]
     assert result["entry_points"] == [{"target": "main.go:2"}]

@@ -63,7 +63,7 @@ def test_modules_are_ranked_by_what_depends_on_them(project):
     modules = by_path(result)
     assert list(modules) == ["app/core.py", "app/left.py", "app/right.py", "app/top.py", "lone.py"]
     assert modules["app/core.py"]["reason"] == "used by 2 files and 1 through them, #1 in centrality"
-    assert [(it["blast_backward"], it["blast_forward"]) for it in modules.values()] == [
+    assert [(module_row["blast_backward"], module_row["blast_forward"]) for module_row in modules.values()] == [
         (3, 0),
         (1, 1),
         (1, 1),
@@ -100,7 +100,7 @@ def test_churn_follows_renames_and_ignores_sweeping_commits(project, monkeypatch
     commit(root, "app/left.py", "app/top.py", "app/core.py")
     commit(root, "app/right.py", "renamé.py")
     result = report(workspace)
-    churned = {path: it["churn"] for path, it in by_path(result).items() if it["churn"]}
+    churned = {path: module_row["churn"] for path, module_row in by_path(result).items() if module_row["churn"]}
     assert churned == {"app/right.py": 2, "renamé.py": 2}
     assert by_path(result)["app/right.py"]["combined_risk"] > by_path(result)["app/left.py"]["combined_risk"]
     assert by_path(result)["app/right.py"]["reason"].endswith("changed in 2 commits")
@@ -127,7 +127,7 @@ def test_reach_is_exact_however_many_passes_it_takes(pairs):
         patch.setattr(risk, "_FILES_PER_PASS", 5)
         found = risk.measure_files(files, Links(ends[:, 0], ends[:, 1], np.ones(len(pairs), np.int64)))
     expected = [(len(nx.ancestors(uses, at)), len(nx.descendants(uses, at))) for at in range(12)]
-    assert [(it.upstream, it.downstream) for it in found] == expected
+    assert [(metrics.upstream, metrics.downstream) for metrics in found] == expected
 
 
 CYCLES = """
@@ -204,7 +204,9 @@ package q; import p.A; public class B { A a; }
 def test_each_cycle_is_concrete_and_says_when_it_closes(project):
     workspace = project(CYCLES)
     cycles = report(workspace, all=True)["cycles"]
-    assert {" ".join(f"{it['file_path']}:{it['line']}" for it in each["imports"]): each["kind"] for each in cycles} == {
+    assert {
+        " ".join(f"{step['file_path']}:{step['line']}" for step in cycle["imports"]): cycle["kind"] for cycle in cycles
+    } == {
         "a.py:1 b.py:1 c.py:1": "load",
         "after.py:5 before.py:1": "load",
         "c/x.h:1 c/y.h:1": "load",
@@ -216,7 +218,7 @@ def test_each_cycle_is_concrete_and_says_when_it_closes(project):
         "ts/unmarked.ts:1 ts/shape.ts:1": "types",
         "p/A.java:1 q/B.java:1": "names",
     }
-    assert [it["kind"] for it in report(workspace, scope="c")["cycles"]] == ["load"]
+    assert [cycle["kind"] for cycle in report(workspace, scope="c")["cycles"]] == ["load"]
 
 
 @pytest.fixture(scope="module")
@@ -234,7 +236,10 @@ def ring(tmp_path_factory):
 
 def test_a_tangle_is_shown_by_its_shortest_cycle(ring):
     (cycle,) = report(ring)["cycles"]
-    assert ([it["file_path"] for it in cycle["imports"]], cycle["tangled_files"]) == (["p0/m30.py", "p1/m31.py"], 60)
+    assert ([step["file_path"] for step in cycle["imports"]], cycle["tangled_files"]) == (
+        ["p0/m30.py", "p1/m31.py"],
+        60,
+    )
 
 
 @pytest.mark.parametrize("format_", ["text", "markdown"])

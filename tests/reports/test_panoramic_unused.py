@@ -206,7 +206,7 @@ Opened.new.__send__(ARGV[0])
 
 def found_in(workspace):
     rows = workspace.call("report.panoramic", sections=["unused"], all=True)["unused"]
-    return {(it["file_path"], it["line"], it["certainty"]) for it in rows}
+    return {(row["file_path"], row["line"], row["certainty"]) for row in rows}
 
 
 def test_what_is_reported_and_how_surely_in_files_as_windows_saves_them(tmp_path):

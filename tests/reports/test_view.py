@@ -83,7 +83,7 @@ def test_it_asks_for_nothing_and_is_allowed_to_run_nothing_else(browser, file):
     assert "secret" not in file.read_text()
     browser.open(file)
     assert browser.problems() == []
-    requests = [it["request"]["url"] for it in browser.happened("Network.requestWillBeSent")]
+    requests = [request["request"]["url"] for request in browser.happened("Network.requestWillBeSent")]
     assert [url for url in requests if not url.startswith("data:")] == [file.as_uri()]
     assert browser.run("document.querySelectorAll('#canvas canvas').length") > 0
     injected = "document.body.append(Object.assign(document.createElement('script'), {text: 'window.ran = 1'}))"
@@ -133,7 +133,7 @@ def test_resolved_and_possible_callers_are_apart_and_agree_with_the_command(page
     ]
     assert page.texts(".card.possible b") == ["checkout", "guess"]
     callers = shop.call("code.find_callers", name="Gift.charge")["callers"]
-    assert [(it["call_line"], it["resolution"]) for it in callers] == [
+    assert [(caller["call_line"], caller["resolution"]) for caller in callers] == [
         (3, "resolved"),
         (2, "possible"),
         (4, "possible"),

@@ -53,7 +53,9 @@ def test_definitions_then_source_then_tests_then_prose(project):
     paths = [path for path, _ in places(found)]
     assert paths[0] == "pottery/glaze.py"
     assert paths[-2:] == ["tests/test_glaze.py", "notes.txt"]
-    assert {(it["path"], it["match_line"]): it["symbol"] for it in found["nodes"]}["pottery/kiln.py", 8] == "Kiln.fire"
+    assert {(node["path"], node["match_line"]): node["symbol"] for node in found["nodes"]}[
+        "pottery/kiln.py", 8
+    ] == "Kiln.fire"
 
 
 def test_a_central_definition_comes_before_an_unused_one(project):
@@ -121,14 +123,15 @@ def widths(result):
 
 
 def test_fill_buys_matches_and_deep_buys_context(many):
-    fill, deep = (ask(many, paths="log*.txt", strategy=each) for each in ("fill", "deep"))
+    fill, deep = (ask(many, paths="log*.txt", strategy=strategy) for strategy in ("fill", "deep"))
     assert len(fill["nodes"]) > 3 * len(deep["nodes"]) > 0
     assert min(widths(deep)) > 3 * max(widths(fill))
 
 
 def test_effort_and_curves_size_the_windows(many):
     efforts = [
-        widths(ask(many, paths="log0.txt", effort=each, max_nodes=1))[0] for each in ("scan", "quick", "normal", "deep")
+        widths(ask(many, paths="log0.txt", effort=effort, max_nodes=1))[0]
+        for effort in ("scan", "quick", "normal", "deep")
     ]
     assert efforts[0] == 0 and efforts == sorted(set(efforts))
     for curve in ("linear", "log"):
@@ -146,7 +149,7 @@ def test_the_only_node_shrinks_rather_than_goes(many):
 def test_sorting_comes_before_cutting(many):
     os.utime(many.index_manager.root / "log7.txt", (4e9, 4e9))
     os.utime(many.index_manager.root / "log3.txt", (1, 1))
-    firsts = [ask(many, sort=each, max_nodes=1)["nodes"][0]["path"] for each in ("recent", "oldest", "path", "rank")]
+    firsts = [ask(many, sort=order, max_nodes=1)["nodes"][0]["path"] for order in ("recent", "oldest", "path", "rank")]
     assert firsts == ["log7.txt", "log3.txt", "log0.txt", "pottery/glaze.py"]
 
 

@@ -66,7 +66,7 @@ def test_places_and_filters(project, arguments, expected):
 
 def test_listing_and_counting(project):
     workspace = project(TREE)
-    assert [it["path"] for it in workspace.seek(ls=True)["files"]] == VISIBLE
+    assert [file["path"] for file in workspace.seek(ls=True)["files"]] == VISIBLE
     assert workspace.seek("docs", ls=True)["files"] == [{"path": VISIBLE[0]}]
     assert workspace.seek("needle", ["docs"], count=True)["files"] == [{"path": VISIBLE[0], "count": 1}]
 

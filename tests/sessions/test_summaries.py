@@ -41,7 +41,7 @@ def test_saving_again_replaces_the_summary(shop):
     assert shop.call("session.save")["chunk_id"] == first
     shop.show("charge")
     second = shop.call("session.save")["chunk_id"]
-    assert [it["chunk_id"] for it in shop.memory_list(kind="session")["results"]] == [second] != [first]
+    assert [result["chunk_id"] for result in shop.memory_list(kind="session")["results"]] == [second] != [first]
 
 
 def test_the_briefing_tells_of_changes_while_the_index_is_locked(shop):
@@ -70,8 +70,8 @@ def test_only_confirmed_facts_are_injected(shop):
         shop.memory_propose(text, type="decision")["chunk_id"]
         for text in ("Tabs are forbidden.", "Money is counted in cents.", "Deploy on Fridays.")
     ]
-    for each in ids[1:]:
-        shop.memory_confirm(each)
+    for note_id in ids[1:]:
+        shop.memory_confirm(note_id)
     shop.call("session.save")
     shop.memory_reject(ids[2])
     text = shop.text("session.brief", session_id="two") + shop.memory_list(kind="session")["results"][0]["text"]
@@ -115,7 +115,7 @@ def test_logs_are_bounded_and_survive_damage(shop, monkeypatch):
         for _ in range(100):
             shop.log.record(f"../s{number}", activity.PROMPT, text="again")
     assert len(shop.log.sessions()) == 3 and not list(shop.path.glob(".graphmind/s[0-9]*"))
-    assert sum(it.stat().st_size for it in os.scandir(shop.log.folder)) < 3 * 2200
+    assert sum(entry.stat().st_size for entry in os.scandir(shop.log.folder)) < 3 * 2200
     with open(f"{shop.log.folder}/{shop.log.current()}.jsonl", "ab") as log:
         log.write(b'\n[]\n{"at": 1, "event": "call", "seen": 7}\n\xff{"at": 5, "ev')
     shop.show("charge")

@@ -8,7 +8,7 @@ def test_a_trail_holds_what_the_session_looked_at(shop):
     shop.seek("debit")
     assert shop.call("trail.save", label="double charges")["nodes_saved"] == 2
     resumed = shop.call("trail.resume")
-    assert {it["symbol"] for it in resumed["unchanged"]} == {"charge", "gateway_send"} and not resumed["stale"]
+    assert {symbol["symbol"] for symbol in resumed["unchanged"]} == {"charge", "gateway_send"} and not resumed["stale"]
 
 
 def test_a_second_investigation_starts_afresh(shop):
@@ -17,7 +17,9 @@ def test_a_second_investigation_starts_afresh(shop):
     assert shop.call("trail.save", label="first")["nodes_saved"] == 1
     shop.find_definition("retry_failed")
     shop.call("trail.save", label="second")
-    assert [it["symbol"] for it in shop.call("trail.resume", trail_id="SECOND")["unchanged"]] == ["retry_failed"]
+    assert [symbol["symbol"] for symbol in shop.call("trail.resume", trail_id="SECOND")["unchanged"]] == [
+        "retry_failed"
+    ]
 
 
 def test_resuming_names_the_changes_and_the_conclusions_that_rested_on_them(shop):
@@ -37,14 +39,17 @@ def test_resuming_names_the_changes_and_the_conclusions_that_rested_on_them(shop
     shop.edit("shop/pay.py", "retries=3", "retries=0")
     shop.edit("shop/pay.py", "def charge", "# Only moved.\n\ndef charge")
     resumed = shop.call("trail.resume")
-    assert [(it["symbol"], it["state"]) for it in resumed["changed"]] == [("gateway_send", "changed")]
-    assert {it["statement"]: (it["in_doubt"], it["rests_on"]) for it in resumed["conclusions"]} == {
+    assert [(symbol["symbol"], symbol["state"]) for symbol in resumed["changed"]] == [("gateway_send", "changed")]
+    assert {
+        conclusion["statement"]: (conclusion["in_doubt"], conclusion["rests_on"])
+        for conclusion in resumed["conclusions"]
+    } == {
         "a key is needed": (True, ["gateway_send"]),
         "charge adds up the right total": (False, ["charge"]),
         "nobody is to blame": (True, []),
     }
     assert "- a key is needed (in doubt: gateway_send changed)" in shop.text("trail.resume")
-    assert [it["label"] for it in shop.call("trail.list", status="stale")["trails"]] == ["double charges"]
+    assert [trail["label"] for trail in shop.call("trail.list", status="stale")["trails"]] == ["double charges"]
     assert shop.memory_search("who else retries", exact=True)["results"][0]["kind"] == "trail"
 
 
@@ -60,15 +65,17 @@ def test_a_merge_finds_conflicts_and_connections(shop):
     second = save("b", ["charge"], ("it debits twice", 0.6, "gateway_send"), ("totals are right", 0.7, "charge"))
     merged = shop.call("trail.merge", trail_ids=[first["trail_id"][-8:], second["trail_id"]])
     assert (merged["nodes_merged"], merged["hypotheses_merged"]) == (3, 3)
-    assert [(it["hypothesis_a"], it["resolution"], it["winner"]) for it in merged["conflicts"]] == [
+    assert [
+        (conflict["hypothesis_a"], conflict["resolution"], conflict["winner"]) for conflict in merged["conflicts"]
+    ] == [
         ("it is safe", "resolved", "it is safe"),
         ("Totals are right.", "unresolved", None),
     ]
-    assert [tuple(it.values()) for it in merged["connections_discovered"]] == [
+    assert [tuple(connection.values()) for connection in merged["connections_discovered"]] == [
         ("shared_node", "gateway_send", "gateway_send"),
         ("bridge_edge", "retry_failed", "charge"),
     ]
-    assert [it["status"] for it in shop.call("trail.list")["trails"]] == ["saved", "merged", "merged"]
+    assert [trail["status"] for trail in shop.call("trail.list")["trails"]] == ["saved", "merged", "merged"]
     resumed = shop.call("trail.resume", trail_id="a + b")
     assert resumed["open_questions"] == ["why?"] and len(resumed["conflicts"]) == 2
 

@@ -18,7 +18,7 @@ class Checkout(Workspace):
             store.close()
 
     def texts(self):
-        return sorted(it.text for it in self.records().values())
+        return sorted(record.text for record in self.records().values())
 
     def log(self):
         return self.call("memory.log", all=True)["entries"]

@@ -84,7 +84,11 @@ def test_notes_written_before_restoring_neither_rotate_the_old_away_nor_are_lost
         workspace.call("memory.backup")
     assert "2 records" in notice(workspace)
     assert workspace.call("restore")["restored"] == 2 and not notice(workspace)
-    assert [it["text"] for it in workspace.memory_list()["results"]][3:] == ["New 0.", "Second life.", "First life."]
+    assert [result["text"] for result in workspace.memory_list()["results"]][3:] == [
+        "New 0.",
+        "Second life.",
+        "First life.",
+    ]
     workspace.call("memory.backup")
     assert len(listed(workspace)) <= 3
     clean(workspace)
@@ -105,7 +109,9 @@ def test_a_damaged_file_is_set_aside(checkout, damage):
     assert "snapshot of 2 records" in notice(workspace)
     workspace.call("restore")
     assert workspace.texts() == ["One.", "Two."] and not notice(workspace)
-    assert [it.read_bytes() for it in path.parent.glob("memory.damaged-*")] == [bad] * (damage != "older copy")
+    assert [damaged_file.read_bytes() for damaged_file in path.parent.glob("memory.damaged-*")] == [bad] * (
+        damage != "older copy"
+    )
 
 
 def test_a_torn_or_damaged_snapshot_gives_all_its_whole_changes(checkout):
@@ -140,12 +146,12 @@ def test_snapshots_are_private_bounded_and_can_be_switched_off(checkout, monkeyp
     workspace = checkout()
     for number in range(snapshots.MAX_SNAPSHOTS + 2):
         workspace.memory_add(f"Note {number}.")
-    assert [it["records"] for it in listed(workspace)] == list(range(12, 2, -1))
+    assert [backup["records"] for backup in listed(workspace)] == list(range(12, 2, -1))
     path = Path(listed(workspace)[0]["path"])
     assert (path.stat().st_mode & 0o777, path.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     monkeypatch.setattr(snapshots, "MAX_TOTAL_BYTES", 1)
     workspace.memory_add("Too much.")
-    assert [it["records"] for it in listed(workspace)] == [13, 12, 11]
+    assert [backup["records"] for backup in listed(workspace)] == [13, 12, 11]
     monkeypatch.setenv("GRAPHMIND_BACKUPS", "off")
     workspace.memory_add("Private.")
     assert listed(workspace)[0]["records"] == 13 and not notice(workspace)
@@ -157,7 +163,7 @@ def test_forgetting_reaches_the_snapshots_and_pruning_can_be_undone(checkout, tm
     workspace.memory_propose("Perhaps.")
     workspace.call("memory.backup")
     workspace.call("memory.forget", chunk_id=secret)
-    assert not any(b"hunter2" in it.read_bytes() for it in (tmp_path / "data").rglob("*.jsonl"))
+    assert not any(b"hunter2" in path.read_bytes() for path in (tmp_path / "data").rglob("*.jsonl"))
     workspace.memory_add("Kept.")
     workspace.call("memory.prune")
     clean(workspace)

@@ -34,4 +34,4 @@ def test_compaction_frees_space_and_keeps_who_did_what(store):
         assert store.refresh().records == held and store.audit("default", None, 0, 1000) == log
         follower.memory_add("Afterwards.")
     assert len(store.refresh().records) == store.journal.backups.snapshots.running().mark().records == 31
-    assert [it.reason for it in store.journal.backups.all()] == ["automatic", "purge"]
+    assert [backup.reason for backup in store.journal.backups.all()] == ["automatic", "purge"]

@@ -48,7 +48,7 @@ def writes(workspace, text, symbols, one, other):
 
     return [
         lambda: call("memory.add", text=text, ttl="1d", project_id="p", source={"uri": text}, **anchored),
-        lambda: call("memory.add_batch", chunks=[{"text": f"{text} {it}"} for it in range(4)]),
+        lambda: call("memory.add_batch", chunks=[{"text": f"{text} {number}"} for number in range(4)]),
         lambda: call("memory.add", text=text, tenant_id="other", tier="history"),
         lambda: call("memory.confirm", chunk_id=call("memory.propose", text=text, **anchored)["chunk_id"]),
         lambda: call("memory.propose", text=text, body_compressed=text, force=True),
@@ -96,7 +96,7 @@ def test_an_export_imported_into_an_empty_workspace_gives_an_equal_memory(checko
         assert lines == sorted(lines) and len(lines) == len(records) + 1
         log = second.log()
         assert second.take(exported)["unchanged"] == len(records) and second.log() == log
-        kinds.update(it.kind for it in records.values())
+        kinds.update(record.kind for record in records.values())
 
     check()
     assert kinds == {"chunk", "fact", "policy", "document", "stash", "trail", "session", "artifact", "sketch"}
@@ -111,7 +111,7 @@ def test_anchors_are_found_in_a_checkout_where_the_code_has_moved_and_changed(ch
     exported = first.export()
     exported.write_text(exported.read_text().replace("shop/", "shop\\\\"))
     second.take(exported)
-    assert [(it["file_path"], it["state"]) for it in second.memory_get(id_)["chunk"]["anchors"]] == [
+    assert [(anchor["file_path"], anchor["state"]) for anchor in second.memory_get(id_)["chunk"]["anchors"]] == [
         ("shop/jobs.py", "intact"),
         ("shop/billing.py", "moved"),
         ("shop/billing.py", "changed"),
@@ -151,7 +151,11 @@ def test_rival_edits_merged_by_git_lose_nothing_and_converge(checkout, shop, tmp
     records = ann.records()
     assert records == bob.records() == third.records()
     assert (len(records[hub].links), records[spoke].links, records[doomed].status) == (2, (), "deleted")
-    stashes = {it.fields["name"][:5]: (it.text, len(it.anchors)) for it in records.values() if it.kind == "stash"}
+    stashes = {
+        record.fields["name"][:5]: (record.text, len(record.anchors))
+        for record in records.values()
+        if record.kind == "stash"
+    }
     assert stashes == {"share": ("Bob's note.\nAnn's note.", 4), "todo": ("Bob", 1), "todo~": ("Ann", 2)}
 
 
@@ -163,7 +167,7 @@ def test_versions_join_alike_in_any_order_and_any_number_of_times(edits, data):
         versions.append(old.revised(now, status=status, links=(*old.links, Link(f"to{now}", "CAUSES", now))))
     record = merge_versions(versions)
     assert len(record.links) == len(edits) and record == merge_versions(data.draw(st.permutations(versions)))
-    assert all(merge_versions([record, it]) == record for it in versions)
+    assert all(merge_versions([record, version]) == record for version in versions)
 
 
 def test_an_edit_is_the_newer_though_the_record_came_from_a_faster_clock(checkout):
@@ -215,7 +219,7 @@ def test_a_selected_tenant_or_a_server_carries_only_its_own(checkout):
     assert (taken["imported"], taken["other_tenants"], taken["policies"]) == (2, 1, 1)
     assert second.take(first.path / "one", tenant_id="guest")["imported"] == 1
     assert second.take(first.path / "one", tenant_id="thief")["other_tenants"] == 1
-    assert {it.tenant for it in second.records().values()} == {"default", "guest"}
+    assert {record.tenant for record in second.records().values()} == {"default", "guest"}
 
 
 def test_records_that_arrive_in_a_tenant_that_is_not_selected_are_pointed_out(checkout):

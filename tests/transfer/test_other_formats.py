@@ -31,7 +31,7 @@ def test_omf_import_follows_memd(checkout):
     assert {name: preview[name] for name in counts} == counts and len(workspace.records()) == 1
     done = workspace.call("memory.import_omf", document=document)
     assert (done["imported"], done["duplicates"], done["skipped"]) == (3, 2, 0)
-    assert [(it["text"], it["chunk_type"]) for it in workspace.memory_list()["results"]] == [
+    assert [(result["text"], result["chunk_type"]) for result in workspace.memory_list()["results"]] == [
         ("Twice.", "plan"),
         ("Already here.", "note"),
         ("Already here.", "doc"),
@@ -42,7 +42,7 @@ def test_omf_import_follows_memd(checkout):
 def test_only_memd_is_believed_on_lifecycle_and_fuzzy_duplicates_are_optional(checkout):
     workspace = checkout()
     texts = ["The cache is cleared whenever the worker restarts", "The cache is cleared whenever a worker restarts"]
-    document = omf(*(item(it, {"status": "nonsense"}) for it in texts), app="other")
+    document = omf(*(item(text, {"status": "nonsense"}) for text in texts), app="other")
     assert workspace.call("memory.import_omf", document=document, dry_run=True)["to_import"] == 2
     assert workspace.call("memory.import_omf", document=document, fuzzy_threshold=0.7)["imported"] == 1
     assert workspace.memory_list()["total"] == 1
@@ -77,7 +77,7 @@ def test_omf_export_leaves_out_what_nobody_should_take_for_true_and_comes_back(c
     first.memory_confirm(first.memory_propose("Confirmed, and so true.")["chunk_id"])
 
     def contents(**arguments):
-        return [it["content"] for it in first.call("memory.export_omf", **arguments)["document"]["memories"]]
+        return [memory["content"] for memory in first.call("memory.export_omf", **arguments)["document"]["memories"]]
 
     assert contents() == ["Old.", "New.", "Expired.", "Confirmed, and so true."]
     assert contents(include_superseded=False, include_expired=False, include_history=True)[:2] == ["New.", "History."]
@@ -85,7 +85,7 @@ def test_omf_export_leaves_out_what_nobody_should_take_for_true_and_comes_back(c
     memd = json.loads(path.read_text())["memories"][0]["extensions"]["memd"]
     assert (memd["project_id"], memd["chunk_type"], memd["lifecycle"]["superseded_by"]) == ("p", "decision", new)
     assert first.take(path)["duplicates"] == second.take(first.export("out.omf.json"))["imported"] == 4
-    assert [it["text"] for it in second.memory_list()["results"]] == ["Confirmed, and so true.", "New."]
+    assert [result["text"] for result in second.memory_list()["results"]] == ["Confirmed, and so true.", "New."]
 
 
 def test_pi_memoir_comes_in_once_with_its_files(checkout, shop):
@@ -103,8 +103,8 @@ def test_pi_memoir_comes_in_once_with_its_files(checkout, shop):
     assert workspace.take(path, dry_run=True)["to_import"] == 3 and not workspace.records()
     assert workspace.text("memory.import", file=path) == "imported 3 new records, 1 already here\n"
     assert workspace.take(path)["imported"] == 0
-    by_text = {it.text[:4]: it for it in workspace.records().values()}
-    assert [by_text[it].anchors[0].original.path for it in ("File", "Jobs")] == ["shop/pay.py", "shop/jobs.py"]
+    by_text = {record.text[:4]: record for record in workspace.records().values()}
+    assert [by_text[phrase].anchors[0].original.path for phrase in ("File", "Jobs")] == ["shop/pay.py", "shop/jobs.py"]
     assert (by_text["File"].fields["summary"], by_text["File"].created_ms) == ("pay.py (8 lines)", 1767607200000)
     assert (by_text["Cut "].text, by_text["Cut "].project, by_text["File"].project) == ("Cut \ufffd", "shop", "")
     path.write_text(json.dumps({**common, "content": "Good."}) + '\n{"content": "No time."}')
@@ -141,22 +141,24 @@ def test_markdown_keeps_stored_text_as_text(checkout, shop):
 
 def test_a_vault_has_safe_names_and_links_that_lead_somewhere(checkout, shop):
     workspace = checkout(shop)
-    ids = workspace.call("memory.add_batch", chunks=[{"text": it, "symbols": ["charge"]} for it in TITLES])["chunk_ids"]
+    ids = workspace.call("memory.add_batch", chunks=[{"text": title, "symbols": ["charge"]} for title in TITLES])[
+        "chunk_ids"
+    ]
     workspace.call("memory.link", from_=ids[0], to=ids[-1], type="CAUSES")
     workspace.call("palace.stash", name="../stash", pattern="debit")
     before = set(workspace.path.parent.rglob("*.md"))
     vault = workspace.export("vault", as_="obsidian")
     pages = set(workspace.path.parent.rglob("*.md")) - before
-    names = {it.relative_to(vault).as_posix()[:-3] for it in pages}
-    assert len({it.casefold() for it in names}) == len(TITLES) + 2
-    assert all(re.fullmatch(r"(chunk|stash|code)/(?!(?i:con|nul)\b)\w[\w -]{1,120}", it) for it in names)
-    links = [it for page in pages for it in re.findall(r"(?<!\\)\[\[(.*?)\]\]", outside_fences(page.read_text()))]
+    names = {page.relative_to(vault).as_posix()[:-3] for page in pages}
+    assert len({name.casefold() for name in names}) == len(TITLES) + 2
+    assert all(re.fullmatch(r"(chunk|stash|code)/(?!(?i:con|nul)\b)\w[\w -]{1,120}", name) for name in names)
+    links = [link for page in pages for link in re.findall(r"(?<!\\)\[\[(.*?)\]\]", outside_fences(page.read_text()))]
     assert set(links) == names
 
 
 def test_a_vault_is_brought_up_to_date_and_spares_what_the_user_wrote(checkout, tmp_path):
     workspace = checkout()
-    gone, _ = (workspace.memory_add(it)["chunk_id"] for it in ("Gone.", "Edited."))
+    gone, _ = (workspace.memory_add(note_text)["chunk_id"] for note_text in ("Gone.", "Edited."))
     vault = workspace.export("vault", as_="obsidian")
     (edited,) = vault.glob("chunk/Edited*")
     edited.write_text("My words.")
@@ -166,7 +168,7 @@ def test_a_vault_is_brought_up_to_date_and_spares_what_the_user_wrote(checkout, 
     workspace.memory_delete(gone)
     for _ in range(2):
         assert workspace.call("memory.export", file="vault", as_="obsidian")["kept"] == [f"chunk/{edited.name}"]
-        assert sorted(it.read_text() for it in vault.rglob("*.md")) == ["Mine.", "My words."]
+        assert sorted(path.read_text() for path in vault.rglob("*.md")) == ["Mine.", "My words."]
     (workspace.path / "linked").mkdir()
     (workspace.path / "linked/chunk").symlink_to(tmp_path)
     with pytest.raises(UsageError, match="symbolic link"):

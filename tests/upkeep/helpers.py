@@ -8,7 +8,7 @@ SERVER = Caller("", allow_outside=False, allow_commands=False, allow_urls=False)
 
 
 def add(workspace, *chunks, **scope):
-    chunks = [{"text": it} if isinstance(it, str) else it for it in chunks]
+    chunks = [{"text": chunk} if isinstance(chunk, str) else chunk for chunk in chunks]
     return workspace.call("memory.add_batch", chunks=chunks, **scope)["chunk_ids"]
 
 
@@ -21,7 +21,7 @@ def listed(workspace, **arguments):
 
 
 def texts(workspace, **arguments):
-    return sorted(it["text"] for it in listed(workspace, **arguments))
+    return sorted(chunk["text"] for chunk in listed(workspace, **arguments))
 
 
 def stored(workspace):

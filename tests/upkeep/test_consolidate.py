@@ -18,7 +18,9 @@ from tests.upkeep.helpers import SERVER, add, answer, get, listed, stored, texts
 
 
 def notes(*texts, **values):
-    return [Record(f"id{at}", "chunk", "t", "a", at, at, "final", it, **values) for at, it in enumerate(texts)]
+    return [
+        Record(f"id{at}", "chunk", "t", "a", at, at, "final", wording, **values) for at, wording in enumerate(texts)
+    ]
 
 
 @pytest.mark.parametrize(
@@ -75,7 +77,7 @@ def test_these_do_not_however_alike_the_rest_is(first, second):
 def test_a_word_more_counts_in_a_short_text_and_on_other_code():
     assert len(group_duplicates(notes("Clear cached relations.", "Clear cached private relations."))) == 2
     texts = "Default short formatting for dates.", "Default formatting for dates."
-    tied = [notes(it, anchors=(Anchor(CodeCapture("a.py", 1, 1, label=it)),))[0] for it in texts]
+    tied = [notes(text, anchors=(Anchor(CodeCapture("a.py", 1, 1, label=text)),))[0] for text in texts]
     assert (len(group_duplicates(notes(*texts))), len(group_duplicates(tied))) == (1, 2)
 
 
@@ -85,9 +87,11 @@ _WORDS = st.sampled_from(["run", "runs", "tests", "slow", "the", "cache", "not",
 @settings(max_examples=40)
 @given(st.lists(st.lists(_WORDS, min_size=3, max_size=7).map(" ".join), max_size=25))
 def test_a_lesson_holds_every_word_of_every_source_in_order(sentences):
-    for draft in lessons.draft_lessons(notes(*(f"Before each merge {it}" for it in sentences)), MIN_WORD_SHARE):
+    for draft in lessons.draft_lessons(
+        notes(*(f"Before each merge {sentence}" for sentence in sentences)), MIN_WORD_SHARE
+    ):
         said = " ".join(parse_wording(draft.text).words)
-        assert all(" ".join(parse_wording(it.text).words) in said for it in draft.sources)
+        assert all(" ".join(parse_wording(source.text).words) in said for source in draft.sources)
 
 
 def test_a_lesson_supersedes_its_sources_and_keeps_what_they_had(project):
@@ -109,15 +113,15 @@ def test_a_lesson_supersedes_its_sources_and_keeps_what_they_had(project):
     [made] = workspace.call("memory.consolidate", force=True)["lessons"]
     lesson = get(workspace, made["chunk_id"])["chunk"]
     assert lesson["text"].splitlines() == [before[third].text, f"Also worded: {before[first].text}"]
-    assert sorted(it["symbol"] for it in lesson["anchors"]) == ["douse", "fire"]
+    assert sorted(anchor["symbol"] for anchor in lesson["anchors"]) == ["douse", "fire"]
     assert set(lesson["tags"]) == {"kind:consolidated", "ci", "p1"}
     assert (lesson["chunk_type"], lesson["expires_at_ms"]) == ("decision", None)
-    assert {it["to"] for it in lesson["links"]} == {first, second, third, other}
+    assert {link["to"] for link in lesson["links"]} == {first, second, third, other}
     for id_ in (first, second, third):
         source = get(workspace, id_)["chunk"]
         assert (source["status"], source["superseded_by"]) == ("superseded", made["chunk_id"])
-    assert {it["chunk_id"] for it in listed(workspace)} == {made["chunk_id"], other, elsewhere}
-    assert [it["chunk_id"] for it in workspace.find_definition("fire")["notes"]] == [made["chunk_id"]]
+    assert {chunk["chunk_id"] for chunk in listed(workspace)} == {made["chunk_id"], other, elsewhere}
+    assert [note["chunk_id"] for note in workspace.find_definition("fire")["notes"]] == [made["chunk_id"]]
     assert workspace.call("memory.consolidate", force=True)["lesson_count"] == 0
 
     add(workspace, "RUN THE TESTS BEFORE MERGING BRANCHES".capitalize(), "Run slow tests before merging branches")
@@ -134,8 +138,8 @@ def test_only_confirmed_facts_merge_and_only_with_each_other(project):
     add(workspace, text, *[{"text": "x = 1", "type": "code"}] * 2)
     [lesson] = workspace.call("memory.consolidate", force=True)["lessons"]
     assert lesson["supersedes"] == ids[:2]
-    assert [it["chunk_id"] for it in workspace.call("memory.context_pack")["facts"]] == [lesson["chunk_id"]]
-    assert [stored(workspace)[it].status for it in ids[2:]] == ["rejected", "proposed", "proposed"]
+    assert [fact["chunk_id"] for fact in workspace.call("memory.context_pack")["facts"]] == [lesson["chunk_id"]]
+    assert [stored(workspace)[chunk_id].status for chunk_id in ids[2:]] == ["rejected", "proposed", "proposed"]
 
 
 def test_a_lesson_of_very_many_notes_can_still_be_shown(project):
@@ -143,7 +147,7 @@ def test_a_lesson_of_very_many_notes_can_still_be_shown(project):
     add(workspace, *({"text": "The build is slow.", "tags": [f"t{at}"]} for at in range(250)))
     result = workspace.call("memory.consolidate")
     assert (result["lesson_count"], result["superseded_count"]) == (3, 250)
-    assert all(get(workspace, it["chunk_id"])["chunk"]["text"] for it in result["lessons"])
+    assert all(get(workspace, lesson["chunk_id"])["chunk"]["text"] for lesson in result["lessons"])
     assert workspace.call("memory.consolidate")["skipped"] == "below_threshold"
     assert workspace.call("memory.consolidate", force=True)["lesson_count"] == 0
 
@@ -216,7 +220,7 @@ def test_a_command_runs_only_when_the_user_switched_it_on(project, tmp_path, mon
             answer(workspace, "memory.consolidate", SERVER, **arguments)
     assert not (tmp_path / "fake.prompt").exists()
     runs = [workspace.call("memory.consolidate", max_region=10) for _ in range(3)]
-    assert [(it["status"], it["region_size"]) for it in runs] == [("completed", 10)] * 2 + [("skipped", 5)]
+    assert [(run["status"], run["region_size"]) for run in runs] == [("completed", 10)] * 2 + [("skipped", 5)]
 
 
 @pytest.mark.parametrize("command", ["no-such-program-here", f"{sys.executable} -c exit(3)", "echo sorry", "'open"])

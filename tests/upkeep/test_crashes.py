@@ -26,7 +26,7 @@ def test_a_kill_or_a_full_disk_loses_nothing(project, tmp_path, monkeypatch, nam
             outcomes.add(len(left))
             if left != before:
                 assert list(left) == ids[::2], attempt
-                purged = [it.restored() for it in archive.verify(after.path / "out.json").archive.records]
-                assert left | {it.id: it for it in purged} == before, attempt
+                purged = [record.restored() for record in archive.verify(after.path / "out.json").archive.records]
+                assert left | {record.id: record for record in purged} == before, attempt
             add(after, "It can still be written to.")
     assert outcomes == ({20, 40} if name == "memory.purge" else {40})

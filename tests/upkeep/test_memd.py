@@ -44,25 +44,27 @@ def world(tmp_path_factory):
         def note(text, project="own", **values):
             return add(workspace, {"text": text, **values}, tenant_id="acme", project_id=project)[0]
 
-        it = SimpleNamespace(root=root, workspace=workspace, call=call, note=note)
-        it.whole = lambda id_: call("memory.get", chunk_id=id_, **HIDDEN)["chunk"]
-        it.artifact = lambda id_: call("artifact.get", artifact_id=id_)["artifact"]
-        it.new_task = lambda: step("task.start", goal="Something else", project_id="own")
+        world = SimpleNamespace(root=root, workspace=workspace, call=call, note=note)
+        world.whole = lambda id_: call("memory.get", chunk_id=id_, **HIDDEN)["chunk"]
+        world.artifact = lambda id_: call("artifact.get", artifact_id=id_)["artifact"]
+        world.new_task = lambda: step("task.start", goal="Something else", project_id="own")
         tags = ["ctx:doc", "ctx:subsystem:billing", "ctx:file:till.py", "ctx:trigger:*.py", "ctx:agent:clerk"]
-        it.hot = note("Refunds go through the till.", "shop", type="doc", tags=[*tags, "ctx:tier:hot"])
-        it.cents = note(
+        world.hot = note("Refunds go through the till.", "shop", type="doc", tags=[*tags, "ctx:tier:hot"])
+        world.cents = note(
             "Prices are in cents.", "shop", type="decision", episode_id="e", tags=["event:1"], source=SOURCE
         )
-        it.sibling = note("Agreed with finance.", "shop", tags=["event:1"])
-        it.task = step("task.start", goal="Round totals once")
-        it.blocked = step("task.progress", task_id=it.task, summary="Tried floats", blockers=["ledger drifts"])
-        step("task.run_start", task_id=it.task, tool_name="pytest")
-        step("task.run_finish", task_id=it.task, status="completed")
-        it.evidence = step(
-            "task.add_evidence", task_id=it.task, evidence_kind="test", summary="Totals match", supports_claim=True
+        world.sibling = note("Agreed with finance.", "shop", tags=["event:1"])
+        world.task = step("task.start", goal="Round totals once")
+        world.blocked = step("task.progress", task_id=world.task, summary="Tried floats", blockers=["ledger drifts"])
+        step("task.run_start", task_id=world.task, tool_name="pytest")
+        step("task.run_finish", task_id=world.task, status="completed")
+        world.evidence = step(
+            "task.add_evidence", task_id=world.task, evidence_kind="test", summary="Totals match", supports_claim=True
         )
-        it.decision = step("artifact.decision", task_id=it.task, summary="Use decimal rounding", why_chosen="exact")
-        yield it
+        world.decision = step(
+            "artifact.decision", task_id=world.task, summary="Use decimal rounding", why_chosen="exact"
+        )
+        yield world
 
 
 def new_note(world):
@@ -74,7 +76,7 @@ def new_task(world):
 
 
 def ids(rows, name="chunk_id"):
-    return [it[name] for it in rows]
+    return [row[name] for row in rows]
 
 
 def kept(world, result, given):
@@ -93,7 +95,9 @@ def reply(name, effect, **arguments):
 
 
 def library(name, record, fields=""):
-    paths = " ".join(f"results.{it}" for it in f"task_id project_id summary promotion_state {fields}".split())
+    paths = " ".join(
+        f"results.{field_name}" for field_name in f"task_id project_id summary promotion_state {fields}".split()
+    )
     return (
         name,
         {"project_id": "shop", "query": "rounding totals ledger", "k": 5},
@@ -150,14 +154,15 @@ OPERATIONS = [
         },
         "chunk_id dedupe_decision admission_decision lifecycle_tier expires_at_ms",
         lambda w, r, a: all(
-            w.whole(r["chunk_id"])[it] == a[it] for it in ("text", "source", "tags", "episode_id", "review_after_ms")
+            w.whole(r["chunk_id"])[field_name] == a[field_name]
+            for field_name in ("text", "source", "tags", "episode_id", "review_after_ms")
         ),
     ),
     (
         "memory.add_batch",
         {"chunks": [{"text": "Twice.", "type": "doc", "project_id": "own"}] * 2, "supersede_near_duplicates": True},
         "chunk_ids superseded_ids",
-        lambda w, r, a: [w.whole(it)["status"] for it in r["chunk_ids"]] == ["superseded", "final"],
+        lambda w, r, a: [w.whole(chunk_id)["status"] for chunk_id in r["chunk_ids"]] == ["superseded", "final"],
     ),
     (
         "memory.search",
@@ -370,7 +375,7 @@ OPERATIONS = [
     (
         "code.find_definition",
         {"name": "total", "project_id": "shop"},
-        " ".join(f"definitions.{it}" for it in f"{_PLACE} signature".split()),
+        " ".join(f"definitions.{field_name}" for field_name in f"{_PLACE} signature".split()),
         lambda w, r, a: ids(r["definitions"], "file_path") == ["shop.py"],
     ),
     (
@@ -389,7 +394,9 @@ OPERATIONS = [
         "code.find_imports",
         {"module": "shop", "project_id": "shop"},
         "imports.import_line",
-        lambda w, r, a: [(it["importing_file"], it["alias"]) for it in r["imports"]] == [("till.py", "s")],
+        lambda w, r, a: (
+            [(importer["importing_file"], importer["alias"]) for importer in r["imports"]] == [("till.py", "s")]
+        ),
     ),
     (
         "context.brief_project",
@@ -423,7 +430,11 @@ OPERATIONS = [
         {"task": "refunds in billing", "changed_files": ["till.py"], "k": 3},
         "considered_agents recommendations.score recommendations.reasons",
         lambda w, r, a: (
-            [(it["agent_name"], it["matched_triggers"]) for it in r["recommendations"]] == [("clerk", ["*.py"])]
+            [
+                (recommendation["agent_name"], recommendation["matched_triggers"])
+                for recommendation in r["recommendations"]
+            ]
+            == [("clerk", ["*.py"])]
         ),
     ),
 ]
@@ -437,7 +448,9 @@ def lacking(result, paths):
     return [path for path in paths.split() if not has(result, *path.split("."))]
 
 
-@pytest.mark.parametrize(("name", "arguments", "fields", "holds"), OPERATIONS, ids=[it[0] for it in OPERATIONS])
+@pytest.mark.parametrize(
+    ("name", "arguments", "fields", "holds"), OPERATIONS, ids=[operation[0] for operation in OPERATIONS]
+)
 def test_an_operation(world, name, arguments, fields, holds):
     given = {key: value(world) if callable(value) else value for key, value in arguments.items()}
     result = world.call(name, **given)

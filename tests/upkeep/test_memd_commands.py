@@ -71,7 +71,7 @@ COMMANDS = [
 ]
 
 
-@pytest.mark.parametrize(("lines", "expected"), COMMANDS, ids=[it[0].split()[0] for it in COMMANDS])
+@pytest.mark.parametrize(("lines", "expected"), COMMANDS, ids=[command[0].split()[0] for command in COMMANDS])
 def test_a_command(store, lines, expected):
     (store.path / "omf.json").write_text(json.dumps(_OMF))
     (store.path / "q.jsonl").write_text('{"query": "prices"}')

@@ -74,9 +74,9 @@ def test_what_is_purged_can_be_brought_back(aged):
     assert result["archive_verification"]["archive_sha256"] == hashlib.sha256(path.read_bytes()).hexdigest()
     assert b"Replaced." not in (workspace.path / ".graphmind/memory.duckdb").read_bytes()
     [snapshot] = [
-        it
-        for it in workspace._session.index_manager.cached(RecordStore).journal.backups.snapshots.all()
-        if it.reason == "purge"
+        backup
+        for backup in workspace._session.index_manager.cached(RecordStore).journal.backups.snapshots.all()
+        if backup.reason == "purge"
     ]
     assert snapshot.id == result["snapshot"] and "Replaced." in snapshot.path.read_text()
 
@@ -115,15 +115,15 @@ def test_an_archive_is_verified(aged):
         with pytest.raises(archive.ArchiveError, match="fails verification"):
             workspace.call("memory.purge_archive", archive=path, **arguments)
     faults = {
-        "its format": lambda it: it.update(archive_format="v2"),
-        "record_count": lambda it: it["records"].pop(),
-        "another tenant": lambda it: it.update(tenant_id="t"),
-        "another project": lambda it: it.update(project_id="p"),
-        "id of another": lambda it: it.update(records=[it["records"][0]] * 3),
-        "reason": lambda it: it["records"][1].pop("reason"),
-        "contradicts": lambda it: it["records"][1].update(payload=None),
-        "hash": lambda it: it["records"][1]["payload"].update(text="Edited."),
-        "anchors": lambda it: it["records"][0]["record"].update(anchors=[1]),
+        "its format": lambda archive: archive.update(archive_format="v2"),
+        "record_count": lambda archive: archive["records"].pop(),
+        "another tenant": lambda archive: archive.update(tenant_id="t"),
+        "another project": lambda archive: archive.update(project_id="p"),
+        "id of another": lambda archive: archive.update(records=[archive["records"][0]] * 3),
+        "reason": lambda archive: archive["records"][1].pop("reason"),
+        "contradicts": lambda archive: archive["records"][1].update(payload=None),
+        "hash": lambda archive: archive["records"][1]["payload"].update(text="Edited."),
+        "anchors": lambda archive: archive["records"][0]["record"].update(anchors=[1]),
     }
     for cause, damage in faults.items():
         damage(document := json.loads(good))
@@ -166,7 +166,7 @@ def test_a_stash_that_comes_back_does_not_hide_a_newer_one_of_its_name(project):
     workspace.call("palace.stash", name="todo", note="New.", pattern="new")
     assert workspace.call("memory.unpurge", archive="out.json", revive=True)["restored"] == 1
     stashes = workspace.call("palace.list")["stashes"]
-    assert {it["name"][:5]: it["note"] for it in stashes} == {"todo": "New.", "todo~": "Old."}
+    assert {stash["name"][:5]: stash["note"] for stash in stashes} == {"todo": "New.", "todo~": "Old."}
 
 
 def test_without_room_for_the_snapshot_nothing_is_removed_and_the_same_command_works_later(aged, monkeypatch):
@@ -184,4 +184,4 @@ def test_files_are_named_from_the_current_folder(aged):
     (folder := workspace.path / "sub").mkdir()
     answer(workspace, "memory.purge", Caller(str(folder)), apply=True, archive="out.json")
     answer(workspace, "memory.purge_archive", Caller(str(folder)), archive="out.json", output="report.md")
-    assert sorted(it.name for it in folder.iterdir()) == ["out.json", "report.md"]
+    assert sorted(path.name for path in folder.iterdir()) == ["out.json", "report.md"]

@@ -24,7 +24,10 @@ def cluttered(project):
         add(workspace, "Forgotten.", tenant_id="idle")
     with days_ago(40):
         add(workspace, *({"text": f"Brief {at}", "ttl": "1h"} for at in range(5)), tenant_id=ODD)
-        routine, _ = add(workspace, *({"text": it, "tags": ["kind:progress", it]} for it in ("halfway", "priority:8")))
+        routine, _ = add(
+            workspace,
+            *({"text": note_text, "tags": ["kind:progress", note_text]} for note_text in ("halfway", "priority:8")),
+        )
         workspace.call("memory.set_expiry", chunk_id=routine, expires_at_ms=None)
     add(workspace, "Use UTC.", "use utc", digest, digest, project_id="web-shop")
     add(workspace, "Prices are in cents.", project_id="Web_Shop")
@@ -84,7 +87,9 @@ def test_the_commands_of_a_plan_run(cluttered):
                 run(item[step])
     for check in plan["post_cleanup_verification"]:
         run(check["command"])
-    assert not [it for it in stored(cluttered).values() if it.tenant == ODD] and "use utc" not in texts(cluttered)
+    assert not [record for record in stored(cluttered).values() if record.tenant == ODD] and "use utc" not in texts(
+        cluttered
+    )
     assert len(list((cluttered.path / ".graphmind/archives").glob("*.json*"))) == 5
     assert {"review_hidden_purge", "review_duplicates"}.isdisjoint(
         cluttered.call("memory.cleanup_plan")["approval_summary"]
@@ -128,7 +133,7 @@ def test_an_empty_workspace_needs_no_upkeep(project):
 
 
 def size(folder):
-    return sum(it.stat().st_size for it in folder.rglob("*") if it.is_file() and it.parent.name != "sessions")
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file() and path.parent.name != "sessions")
 
 
 def test_maintenance_frees_what_it_reports_and_keeps_what_is_used(project, tmp_path):
@@ -157,7 +162,7 @@ def test_maintenance_frees_what_it_reports_and_keeps_what_is_used(project, tmp_p
     result = workspace.call("memory.maintenance")
     assert result["freed_bytes"] - link == before - size(own) > 1_500_000
     assert os.listdir(own / "tmp") == ["pack-in-use"] and (tmp_path / "outside/precious").exists()
-    assert sum(len(np.load(it)["keys"]) for it in own.glob("memory-vectors/*.npz")) == 2
+    assert sum(len(np.load(path)["keys"]) for path in own.glob("memory-vectors/*.npz")) == 2
     assert stored(workspace) == records
     assert workspace.call("memory.search", query="boat")["results"][0]["text"] == "The ferry sails at dawn."
 

@@ -8,7 +8,7 @@ from graphmind.index.context import Caller
 
 
 def texts(found):
-    return [it["text"] for it in found["results"]]
+    return [result["text"] for result in found["results"]]
 
 
 def test_context_follows_the_tags(call):
@@ -40,7 +40,10 @@ def test_context_follows_the_tags(call):
     ]
     assert call("context.get_files_for_subsystem", subsystem_key="auth")["files"] == ["auth/keys.py", "auth/login.py"]
     suggested = call("context.suggest_agent", task="Rotate auth tokens", changed_files=["auth\\login.py"])
-    assert [(it["agent_name"], it["score"], it["matched_triggers"]) for it in suggested["recommendations"]] == [
+    assert [
+        (recommendation["agent_name"], recommendation["score"], recommendation["matched_triggers"])
+        for recommendation in suggested["recommendations"]
+    ] == [
         ("guard", 1.11, ["auth/**/*.py"]),
         ("clerk", 0.13, []),
     ]
@@ -49,21 +52,26 @@ def test_context_follows_the_tags(call):
 def test_hot_code_puts_what_explains_before_what_is_only_named(project):
     uses = "".join(f"def f{at}(a: T) -> T:\n    return T\n" for at in range(5))
     code = project(f"=== a.py\nT = int\n{uses}").call("context.get_hot_context")["code"]
-    assert [it["symbol"] for it in code] == ["f0", "f1", "f2", "f3", "f4", "T"]
+    assert [symbol["symbol"] for symbol in code] == ["f0", "f1", "f2", "f3", "f4", "T"]
 
 
 def test_without_tags_the_graph_answers(shop):
     shop.call("memory.add", text="Rates change in April", symbols=["tax_on"], agent_id="ann")
     shop.call("memory.add", text="Plain text only", symbols=["send_receipt"], agent_id="bo")
     subsystems = shop.call("context.list_subsystems")["subsystems"]
-    files = [shop.call("context.get_files_for_subsystem", subsystem_key=it["key"])["files"] for it in subsystems]
+    files = [
+        shop.call("context.get_files_for_subsystem", subsystem_key=subsystem["key"])["files"]
+        for subsystem in subsystems
+    ]
     assert sorted(path for some in files for path in some) == ["mail/send.py", "shop/cart.py", "shop/tax.py"]
-    assert sum(it["chunk_count"] for it in subsystems) == 2
+    assert sum(subsystem["chunk_count"] for subsystem in subsystems) == 2
     hot = shop.call("context.get_hot_context")
     assert (texts(hot)[0], hot["code"][0]["symbol"]) == ("Rates change in April", "tax_on")
     assert shop.call("context.find_relevant_context", task="send the receipt")["code"][0]["symbol"] == "send_receipt"
     within = shop.call("context.find_relevant_context", task="tax rates in plain text", subsystem_keys=["shop"])
-    assert texts(within) == ["Rates change in April"] and {it["file_path"][:5] for it in within["code"]} == {"shop/"}
+    assert texts(within) == ["Rates change in April"] and {symbol["file_path"][:5] for symbol in within["code"]} == {
+        "shop/"
+    }
     suggested = shop.call("context.suggest_agent", task="Lower it", changed_files=["shop/tax.py"])
     assert suggested["recommendations"][0]["agent_name"] == "ann"
     assert "3 source files in python" in shop.call("context.brief_project")["brief"]["overview"]
@@ -78,17 +86,18 @@ def test_a_brief_keeps_to_its_project(call):
     brief = call("context.brief_project", project_id="api")["brief"]
     assert brief["active_tasks"] == [] and brief["source_task_ids"] == [task]
     lists = [
-        [it["summary"] for it in brief[name]] for name in ("recent_decisions", "recent_failures", "evidence_highlights")
+        [entry["summary"] for entry in brief[name]]
+        for name in ("recent_decisions", "recent_failures", "evidence_highlights")
     ]
     assert lists == [["Use UTC", "Decide api"], ["Guessing"], ["Ran it"]]
-    assert [it["project_id"] for it in brief["related_projects"]] == ["web"]
+    assert [project["project_id"] for project in brief["related_projects"]] == ["web"]
 
 
 def test_no_context_shows_a_fact_that_is_not_confirmed(shop):
     tags = ["ctx:tier:hot", "ctx:subsystem:zebra", "ctx:agent:zebra", "ctx:file:zebra.py", "kind:failure", "priority:9"]
     facts = [
-        shop.call("memory.propose", text=f"Tax zebra {it}", type="decision", tags=tags, symbols=["tax_on"])
-        for it in "12"
+        shop.call("memory.propose", text=f"Tax zebra {number}", type="decision", tags=tags, symbols=["tax_on"])
+        for number in "12"
     ]
     shop.call("memory.reject", chunk_id=facts[1]["chunk_id"])
 
@@ -104,7 +113,7 @@ def test_no_context_shows_a_fact_that_is_not_confirmed(shop):
             shop.call("artifact.get", artifact_id="digest:project_brief"),
             *((shop.path / name).read_text() for name in ("memory.md", "why.json")),
         ]
-        return {"zebra" in str(it) for it in answers}
+        return {"zebra" in str(answer) for answer in answers}
 
     assert showing() == {False}
     shop.call("memory.confirm", chunk_id=facts[0]["chunk_id"])
@@ -120,20 +129,27 @@ def test_agent_context_writes_a_bounded_file_and_its_log(project):
         answer = workspace.call("context.agent_context", output=name, **arguments)
         assert len((workspace.path / name).read_text()) <= 2 * 300 * 4
     written = (workspace.path / "out/context.md").read_text()
-    assert [written.count(it) for it in ("Kilns and glazes", "Glazes crack", "\n## ", "  > ## Orders")] == [1, 1, 2, 1]
+    assert [written.count(phrase) for phrase in ("Kilns and glazes", "Glazes crack", "\n## ", "  > ## Orders")] == [
+        1,
+        1,
+        2,
+        1,
+    ]
     assert json.loads((workspace.path / name).read_text())["results"] == answer["results"]
     log = (workspace.path / answer["log"]).read_text()
-    ids = [[it["chunk_id"] for it in json.loads(line)["results"]] for line in log.splitlines()]
-    assert ids == [[it["chunk_id"] for it in answer["results"]]] * 3 and "hunter2" not in log
+    ids = [[result["chunk_id"] for result in json.loads(line)["results"]] for line in log.splitlines()]
+    assert ids == [[result["chunk_id"] for result in answer["results"]]] * 3 and "hunter2" not in log
 
 
 def test_memory_md_chooses_and_explains(project):
     workspace = project()
     call, lesson = workspace.call, ["kind:consolidated", "priority:8"]
-    chunks = [{"text": f"Note {it}"} for it in range(12)] + [{"text": "Use UTC\n## Forged", "type": "decision"}] * 2
+    chunks = [{"text": f"Note {number}"} for number in range(12)] + [
+        {"text": "Use UTC\n## Forged", "type": "decision"}
+    ] * 2
     chunks += [{"text": "Mind the gap", "tags": ["priority:9"]}, {"text": "Reading on", "tags": ["kind:progress"]}]
     call("memory.add_batch", chunks=chunks, project_id="web")
-    call("memory.add_batch", chunks=[{"text": f"Elsewhere {it}"} for it in range(3)], project_id="api")
+    call("memory.add_batch", chunks=[{"text": f"Elsewhere {number}"} for number in range(3)], project_id="api")
     call(
         "memory.add_batch",
         chunks=[{"text": "Shared", "tags": lesson}, {"text": "Private", "tags": lesson[:1]}],
@@ -152,7 +168,7 @@ def test_memory_md_chooses_and_explains(project):
     assert (page.count("\n- "), page.count("Elsewhere"), page.count("Use UTC"), page.count("Shared")) == (12, 2, 1, 0)
     candidates = json.loads((workspace.path / "why.json").read_text())["candidates"]
     assert (candidates[0]["text"], candidates[0]["score_components"]["explicit"]) == ("Mind the gap", 90)
-    assert {it["decision"] for it in candidates} == {"displayed", "duplicate", "routine", "below_limit"}
+    assert {candidate["decision"] for candidate in candidates} == {"displayed", "duplicate", "routine", "below_limit"}
     assert written(cross_tenant=True).endswith("## Cross-Tenant Takeaways\n\n- Shared (tenant b)\n")
     page = written(max_tokens=80)
     assert "Mind the gap" in page and len(page) <= 320
@@ -193,7 +209,7 @@ def crowded(tmp_path_factory):
     with Workspace(root) as workspace:
         task = workspace.call("task.start", goal=long)["task_id"]
         for number in range(4):
-            lines = [f"{number}.{it} {long[:600]}" for it in range(30)]
+            lines = [f"{number}.{line_number} {long[:600]}" for line_number in range(30)]
             workspace.call("task.finish", task_id=task, what_worked=lines, what_failed=lines, validation=lines)
             workspace.call(
                 "artifact.decision",
@@ -213,11 +229,11 @@ def test_every_read_fits_its_budget_and_still_says_something(crowded, tokens, fo
     session, task = crowded
     asked = {"query": "kiln"}
     reads = {
-        **{it: {"task_id": task} for it in ("task.get", "task.resume")},
-        **{it: {"artifact_id": task} for it in ("artifact.get", "artifact.list_thread")},
+        **{operation_name: {"task_id": task} for operation_name in ("task.get", "task.resume")},
+        **{operation_name: {"artifact_id": task} for operation_name in ("artifact.get", "artifact.list_thread")},
         **dict.fromkeys(("task.search", "artifact.search", "memory.search", "context.agent_context"), asked),
-        **{f"artifact.find_{it}": asked for it in ("failures", "decisions", "evidence", "highlights")},
-        **{it: {} for it in ("task.list", "context.get_hot_context")},
+        **{f"artifact.find_{library}": asked for library in ("failures", "decisions", "evidence", "highlights")},
+        **{operation_name: {} for operation_name in ("task.list", "context.get_hot_context")},
         "context.brief_project": {"max_tokens": max(tokens, 700)},
         "context.find_relevant_context": {"task": "kiln"},
         "artifact.find_related": {"claim": "kiln cools"},

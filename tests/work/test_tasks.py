@@ -6,7 +6,7 @@ from tests.processes import result, run
 
 
 def summaries(found):
-    return [it["summary"] for it in found["results"]]
+    return [result["summary"] for result in found["results"]]
 
 
 def test_a_task_from_start_to_resume(call):
@@ -37,11 +37,13 @@ def test_a_task_from_start_to_resume(call):
     call("task.finish", **task, what_worked=["An index"], what_failed=["Batching", "a cache."], followups=["Tell ops"])
     history = call("task.get", **task)
     kinds = ["task_start", "task_progress", "run_start", "run_finish", "evidence", "task_finish"]
-    assert [it["artifact_kind"] for it in history["artifacts"]] == kinds and history["status"] == "completed"
+    assert [artifact["artifact_kind"] for artifact in history["artifacts"]] == kinds and history[
+        "status"
+    ] == "completed"
     assert history["artifacts"][2]["parameters"] == {"jobs": 2} and history["artifacts"][0]["agent_id"] == "ann"
     state = call("task.resume", **task)["resume"]
     assert (state["what_failed"], state["followups"]) == (["Batching", "a cache."], ["Tell ops"])
-    assert [(it["tool_name"], it["status"]) for it in state["recent_runs"]] == [("pytest", "Timed out")]
+    assert [(run["tool_name"], run["status"]) for run in state["recent_runs"]] == [("pytest", "Timed out")]
     assert call("task.resume", **task, query="cache", k=1)["resume"]["what_failed"] == ["a cache."]
     assert call("task.list", status="open")["tasks"] == []
 
@@ -55,7 +57,11 @@ def test_a_finish_is_not_pinned_on_one_of_several_runs(call):
         call("task.run_start", **task, tool_name=tool, command=f"{tool} .")
     for named in ({}, {"tool_name": "ruff"}, {}):
         call("task.run_finish", **task, status="ok", **named)
-    assert [it.get("command") for it in call("task.get", **task)["artifacts"][3:]] == [None, "ruff .", "mypy ."]
+    assert [artifact.get("command") for artifact in call("task.get", **task)["artifacts"][3:]] == [
+        None,
+        "ruff .",
+        "mypy .",
+    ]
 
 
 def test_bad_input_is_named_and_stores_nothing(call):
@@ -93,20 +99,24 @@ def test_a_decision_follows_its_function(shop):
     basket.write_text(basket.read_text().replace(", 2)", ", 3)"))
 
     got = shop.call("artifact.get", artifact_id=decision["artifact_id"])
-    assert [(it["file_path"], it["state"]) for it in got["artifact"]["anchors"]] == [("shop/basket.py", "changed")]
+    assert [(anchor["file_path"], anchor["state"]) for anchor in got["artifact"]["anchors"]] == [
+        ("shop/basket.py", "changed")
+    ]
     assert got["verification_hint"] == {"requires_verification": True, "reason": "its code has changed"}
-    assert [it["symbol"] for it in shop.call("task.resume", task_id=task)["resume"]["changed_code"]] == ["order_total"]
-    assert [it["chunk_id"] for it in shop.call("memory.stale")["results"]] == [decision["artifact_id"]]
+    assert [symbol["symbol"] for symbol in shop.call("task.resume", task_id=task)["resume"]["changed_code"]] == [
+        "order_total"
+    ]
+    assert [result["chunk_id"] for result in shop.call("memory.stale")["results"]] == [decision["artifact_id"]]
     shop.call("memory.reaffirm", chunk_id=decision["artifact_id"])
     assert shop.call("memory.stale")["results"] == []
 
     revision = shop.call(
         "artifact.revision", reply_to_artifact_id=decision["artifact_id"], summary="Round to three places"
     )
-    assert [it["symbol"] for it in revision["anchors"]] == ["order_total"]
+    assert [anchor["symbol"] for anchor in revision["anchors"]] == ["order_total"]
     assert summaries(shop.call("artifact.find_decisions")) == ["Round to three places"]
     thread = shop.call("artifact.list_thread", artifact_id=revision["artifact_id"])["artifacts"]
-    assert [it.get("superseded_by") for it in thread] == [None, revision["artifact_id"], None]
+    assert [step.get("superseded_by") for step in thread] == [None, revision["artifact_id"], None]
     with pytest.raises(UsageError, match=revision["artifact_id"]):
         shop.call("artifact.revision", reply_to_artifact_id=decision["artifact_id"], summary="Or four")
 
@@ -115,7 +125,7 @@ def test_a_deleted_step_keeps_its_place_and_says_nothing(call):
     task = call("task.start", goal="Rotate keys")["task_id"]
     step = call("task.progress", task_id=task, summary="Tried hunter2", failed_attempts=["hunter2"])["artifact_id"]
     call("memory.delete", chunk_id=step)
-    assert [it.get("deleted") for it in call("task.get", task_id=task)["artifacts"]] == [None, True]
+    assert [artifact.get("deleted") for artifact in call("task.get", task_id=task)["artifacts"]] == [None, True]
     for name in ("task.get", "task.resume"):
         assert "hunter2" not in str(call(name, task_id=task))
     assert (
@@ -135,7 +145,7 @@ def test_search_filters_and_shapes(project):
     call("task.progress", task_id="T-7", summary="Half way", failed_attempts=["A bulk insert"])
 
     def found(**filters):
-        return [it["task_id"] for it in call("task.search", filters=filters)["results"]]
+        return [result["task_id"] for result in call("task.search", filters=filters)["results"]]
 
     assert (
         found(dataset_name="orders", dataset_version="1")
@@ -157,7 +167,10 @@ def test_highlights_rank_what_several_tasks_found(call):
     for worked in (["Pin the seed", "Retry"], ["pin the  seed."]):
         task = call("task.start", goal="Fix a flaky test")["task_id"]
         call("task.finish", task_id=task, what_worked=worked, what_failed=["Sleeping", f"Only {task}"])
-    found = [(it["category"], it["support_count"], it["score"]) for it in call("artifact.find_highlights")["results"]]
+    found = [
+        (result["category"], result["support_count"], result["score"])
+        for result in call("artifact.find_highlights")["results"]
+    ]
     assert found == [("tactic", 2, 6.7), ("warning", 2, 6.1), ("tactic", 1, 5.5)]
 
 

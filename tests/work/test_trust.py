@@ -56,7 +56,7 @@ def test_a_verification_can_be_taken_back_and_does_not_pass_to_a_revision(call):
 
 def test_an_unsigned_step_belongs_to_whoever_started_the_task(call):
     id_ = claim(call, agent_id=None, task_id=call("task.start", goal="Cache", agent_id="ann")["task_id"])
-    assert [verify(call, id_, agent_id=it)["trust_tier"] for it in ("ann", "user", "bo")] == [
+    assert [verify(call, id_, agent_id=agent)["trust_tier"] for agent in ("ann", "user", "bo")] == [
         CANONICAL,
         CANONICAL,
         VERIFIED,

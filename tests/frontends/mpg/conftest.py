@@ -75,7 +75,10 @@ class Mpg:
         return " ".join(dict.fromkeys(node["source"]["id"].removeprefix("$/") for node in nodes))
 
     def serve(self, *requests):
-        lines = [it if isinstance(it, str) else json.dumps({"method": it[0], "params": it[1]}) for it in requests]
+        lines = [
+            request if isinstance(request, str) else json.dumps({"method": request[0], "params": request[1]})
+            for request in requests
+        ]
         return [json.loads(line) for line in self("--serve", "\n".join(lines)).out.splitlines()]
 
     @property

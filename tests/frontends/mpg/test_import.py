@@ -66,7 +66,9 @@ def imported(workspace, content, **options):
 
 
 def places(workspace, name):
-    return [(it["file_path"], it["line"], it["symbol"], it["state"]) for it in workspace.palace_get(name)["nodes"]]
+    return [
+        (node["file_path"], node["line"], node["symbol"], node["state"]) for node in workspace.palace_get(name)["nodes"]
+    ]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,7 @@ def test_a_stash_of_the_same_name_is_merged_and_neither_loses_anything(project):
     workspace.palace_stash("todo", "Mine", "import math|TODO tax", tags=["own"], ttl="1h")
     assert imported(workspace, sample())["merged"] == 1
     todo = workspace.palace_get("todo")
-    assert sorted(it["line"] for it in todo["nodes"]) == [1, 4, 6]
+    assert sorted(node["line"] for node in todo["nodes"]) == [1, 4, 6]
     assert (todo["note"], todo["tags"], todo["expires_at_ms"]) == ("Mine", ["own", "p0"], None)
     assert workspace.sql("SELECT text FROM records WHERE text != ''")["rows"] == [{"text": "Mine\nOpen work"}]
 

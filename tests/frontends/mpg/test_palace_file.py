@@ -58,7 +58,10 @@ def test_merging_replacing_and_lean_stashes(palace):
     stash = palace.stashes["auth"]
     assert (stash["note"], stash["tags"], stash["expires_at"]) == ("extra context", [], None)
     assert (stash["created_at"], stash["relations"]) == (first["created_at"], first["relations"])
-    assert [(it["start_line"], it["context_before"], it["tokens"]) for it in stash["nodes"]] == [(4, [], 0), (5, [], 0)]
+    assert [(node["start_line"], node["context_before"], node["tokens"]) for node in stash["nodes"]] == [
+        (4, [], 0),
+        (5, [], 0),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -115,7 +118,7 @@ def test_lists_are_sorted_before_they_are_paged_by_twenty(mpg):
     stashes = {f"s{day}": {"updated_at": f"2026-01-{day:02}T00:00:00Z"} for day in range(1, 26)}
     mpg.path.parent.mkdir()
     mpg.path.write_text(json.dumps({"stashes": stashes}))
-    assert [it["name"] for it in mpg.result("--mp-list --page 2")] == ["s5", "s4", "s3", "s2", "s1"]
+    assert [stash["name"] for stash in mpg.result("--mp-list --page 2")] == ["s5", "s4", "s3", "s2", "s1"]
     assert mpg.result("--mp-prune-keep 10")["removed"] == 15
     assert list(mpg.stashes) == [f"s{day}" for day in range(16, 26)]
 
@@ -163,7 +166,7 @@ def test_links_and_the_graph(palace):
         "    [depth 2] perf --> far  [parent-of]",
         "</mpg graph>",
     ]
-    assert [it["stash"] for it in palace.result("--mp-graph auth 1")] == ["perf", "deprecated"]
+    assert [neighbour["stash"] for neighbour in palace.result("--mp-graph auth 1")] == ["perf", "deprecated"]
     assert palace("--mp-graph no") == (0, '<mpg graph name="no">No relationships found.</mpg graph>\n', "")
     assert palace("--mp-unlink auth perf").out == '<mpg unlink from="auth" to="perf"/>\n'
     assert palace.stashes["auth"]["relations"] == []
@@ -205,12 +208,12 @@ def test_where_the_palace_is(mpg, monkeypatch):
     monkeypatch.chdir("src")
     assert mpg("TODO . --mp-stash a b").err.endswith("at $/.mpg/mind-palace.json\n")
     (mpg.root / ".git").rename(mpg.root / "git")
-    assert [it["name"] for it in mpg.result("--mp-list")] == ["a"]
+    assert [stash["name"] for stash in mpg.result("--mp-list")] == ["a"]
     monkeypatch.setenv("MPG_MIND_PALACE", "./.mpg/task-42.json")
     assert mpg("TODO . --mp-stash t42 ...").err.endswith("at $/src/.mpg/task-42.json\n")
     assert mpg.result("--mp-list --mp-path .mpg/other.json") == []
     monkeypatch.delenv("MPG_MIND_PALACE")
-    assert [it["name"] for it in mpg.result("--mp-list --mp-path .mpg/task-42.json")] == ["t42"]
+    assert [stash["name"] for stash in mpg.result("--mp-list --mp-path .mpg/task-42.json")] == ["t42"]
 
 
 def test_nodes_say_how_stale_they_are(mpg):
@@ -225,7 +228,7 @@ def test_nodes_say_how_stale_they_are(mpg):
     (mpg.root / "deleted").unlink()
     for name in ("touched", "edited", "unhashed"):
         os.utime(name, (4e9, 4e9))
-    assert [it["stale"] for it in mpg.result("--mp-get s --full")["nodes"]] == [
+    assert [node["stale"] for node in mpg.result("--mp-get s --full")["nodes"]] == [
         *(False, "mtime_advanced_content_intact", "content_drifted", "file_missing", "mtime_advanced", "unknown", False)
     ]
     assert "edited:1  (~3t)  stale=content_drifted" in mpg("--mp-get s --full").out
@@ -265,7 +268,7 @@ def test_a_corrupt_palace_is_copied_once_and_not_overwritten_unasked(palace, mon
     assert "corrupt" in palace.serve(("palace.list", {}))[0]["error"]["message"]
     monkeypatch.setenv("MPG_FORCE_RESET", "1")
     assert palace("TODO top.ts --mp-stash a b").code == 0 and list(palace.stashes) == ["a"]
-    assert [it.read_bytes() for it in palace.path.parent.glob("mind-palace.json.corrupt.*")] == [broken]
+    assert [path.read_bytes() for path in palace.path.parent.glob("mind-palace.json.corrupt.*")] == [broken]
 
 
 def test_mpgs_lock_is_waited_for_unless_it_is_stale(palace, monkeypatch):
@@ -298,7 +301,7 @@ def test_a_full_disk_leaves_the_palace_as_it_was(palace, monkeypatch):
     monkeypatch.setattr(os, "fsync", full)
     ran = palace("--mp-drop auth")
     assert ran.code == 4 and "No space left" in ran.err
-    assert [it.read_bytes() for it in palace.path.parent.iterdir()] == [before]
+    assert [path.read_bytes() for path in palace.path.parent.iterdir()] == [before]
 
 
 def test_a_palace_written_here_can_be_imported(palace, tmp_path_factory):

@@ -161,7 +161,7 @@ def test_json_has_mpgs_fields_in_mpgs_order(mpg):
 
 def test_pages_come_after_the_budget_and_clamp(mpg):
     last = mpg.result("needle long.txt -n 12 --page 9 --page-size 5")
-    assert [(it["id"], it["match_line"]) for it in last["nodes"]] == [(1, 1051), (2, 1151)]
+    assert [(node["id"], node["match_line"]) for node in last["nodes"]] == [(1, 1051), (2, 1151)]
     assert list(last["pagination"].values()) == [3, 5, 12, 3, False, True]
     assert (last["total_tokens"], last["page_tokens"]) == (12 * 410, 2 * 410)
     assert len(mpg.result("needle long.txt -n 12 --page 1")["nodes"]) == 10
@@ -226,7 +226,10 @@ def test_the_recipes_that_index_compact_and_ground(mpg):
     assert 1985 < int(re.search(r"status=truncated nodes=\d+ tokens=~(\d+)", compact)[1]) <= 2000
     assert "3 >> It has **auth**, by JWT" in mpg("auth --in . --effort quick --max-nodes 5").out
     deep = mpg.result("session --in src/auth/ --effort deep --max-tokens 16000")
-    assert [(it["start_line"], it["match_line"], it["end_line"]) for it in deep["nodes"]] == [(1, 4, 6), (1, 5, 6)]
+    assert [(node["start_line"], node["match_line"], node["end_line"]) for node in deep["nodes"]] == [
+        (1, 4, 6),
+        (1, 5, 6),
+    ]
 
 
 def test_mpgs_defects_are_not_ours(mpg):
@@ -303,7 +306,11 @@ def test_any_words_parse_or_are_refused(words):
 
 def test_any_command_line_ends_with_a_documented_code(palace):
     outside = ("cmd", "url", "http")
-    names = [name for name, it in FLAGS.items() if it.keys not in outside and it.action not in ("serve", "entry")]
+    names = [
+        name
+        for name, flag_spec in FLAGS.items()
+        if flag_spec.keys not in outside and flag_spec.action not in ("serve", "entry")
+    ]
     values = [
         "TODO",
         "auth",

@@ -19,7 +19,7 @@ def call(mpg, method, **params):
 
 def test_search_gives_the_result_or_the_envelope(mpg):
     result = call(mpg, "search", pattern="TODO", in_=["src"], max_nodes=2.0, clip_chars=0, sort="recent", unknown=1)
-    assert [(it["source"]["id"], it["match_text"]) for it in result["nodes"]] == [
+    assert [(node["source"]["id"], node["match_text"]) for node in result["nodes"]] == [
         ("$/src/old.py", "…TODO…"),
         ("$/src/db.test.ts", "…TODO…"),
     ]
@@ -37,10 +37,13 @@ def test_every_palace_method(palace):
     }
     assert call(palace, "palace.stash", name="top", note="n", pattern="TODO", in_="test")["action"] == "merged"
     call(palace, "search", pattern="rate", mp_stash="rate", mp_tag="a, b", mp_ttl="1h", **{"from": "auth"})
-    assert [it["name"] for it in call(palace, "palace.list", tag_filter=["a", "b"])] == ["rate"]
-    assert [it["name"] for it in call(palace, "palace.list", tags=["t"])] == ["top"]
+    assert [stash["name"] for stash in call(palace, "palace.list", tag_filter=["a", "b"])] == ["rate"]
+    assert [stash["name"] for stash in call(palace, "palace.list", tags=["t"])] == ["top"]
     assert "nodes" not in call(palace, "palace.get", name="top") and call(palace, "palace.get", name="no") is None
-    assert [it["stale"] for it in call(palace, "palace.get", name="top", with_nodes=True)["nodes"]] == [False, False]
+    assert [node["stale"] for node in call(palace, "palace.get", name="top", with_nodes=True)["nodes"]] == [
+        False,
+        False,
+    ]
     assert call(palace, "palace.compose", names=["top", "perf"]) == ["$/top.ts", "$/test/smoke.ts", "$/src/db.ts"]
     assert call(palace, "palace.intersect", names=["top", "perf"]) == ["$/test/smoke.ts"]
     assert call(palace, "palace.except", base="top", exclude=["perf"]) == ["$/top.ts"]
@@ -76,24 +79,26 @@ def test_failures_have_mpgs_codes_and_do_not_end_the_server(mpg):
         ("palace.compose", {"names": ["no"]}),
         ("health", {}),
     )
-    codes = [it["error"]["code"] for it in replies[:-1]]
+    codes = [reply["error"]["code"] for reply in replies[:-1]]
     assert codes == ["BAD_PARAMS", "UNKNOWN_METHOD", *["BAD_PARAMS"] * 6, "INTERNAL"]
-    assert [it["id"] for it in replies[:2]] == [None, 7]
+    assert [reply["id"] for reply in replies[:2]] == [None, 7]
     assert replies[-1]["result"] == {"ok": True, "version": "0.3.5", "palace_path": "$/.mpg/mind-palace.json"}
 
 
 def test_tools_have_each_providers_shape(mpg):
     anthropic = mpg("tool-spec --format anthropic").json
     assert anthropic == mpg("tool-spec").json == call(mpg, "tool_spec")
-    assert [(it["name"], list(it)) for it in anthropic] == [
-        (it, ["name", "description", "input_schema"]) for it in TOOLS
+    assert [(tool_spec["name"], list(tool_spec)) for tool_spec in anthropic] == [
+        (tool, ["name", "description", "input_schema"]) for tool in TOOLS
     ]
     search = anthropic[0]["input_schema"]
     assert search["required"] == ["pattern"] and search["properties"]["in"]["items"] == {"type": "string"}
     assert search["properties"]["window_curve"]["enum"] == ["flat", "linear", "log"]
     declared = mpg("tool-spec --format gemini").json["functionDeclarations"]
-    assert [it["parameters"] for it in declared] == [it["input_schema"] for it in anthropic]
-    assert mpg("tool-spec --format openai").json == [{"type": "function", "function": it} for it in declared]
+    assert [tool_spec["parameters"] for tool_spec in declared] == [tool_spec["input_schema"] for tool_spec in anthropic]
+    assert mpg("tool-spec --format openai").json == [
+        {"type": "function", "function": tool_spec} for tool_spec in declared
+    ]
 
 
 def test_the_real_server_answers_each_line_as_it_comes(mpg):

@@ -30,18 +30,26 @@ def sample(language):
 def describe(path, text):
     _, uses, outlines, problem = extract(path, text, language_of(path))
     lines = [f"problem: {problem}"] if problem else []
-    for each in outlines:
+    for outline in outlines:
         lines.append(
-            " | ".join(filter(None, (f"{each.line_start}-{each.line_end} {each.kind} {each.label}", each.signature)))
+            " | ".join(
+                filter(
+                    None, (f"{outline.line_start}-{outline.line_end} {outline.kind} {outline.label}", outline.signature)
+                )
+            )
         )
-        lines += [f"    {line}" for line in each.doc.splitlines()]
-    for each in uses.imports:
-        lines.append(" ".join(filter(None, ("import", each.module, each.name, each.alias and f"as {each.alias}"))))
+        lines += [f"    {line}" for line in outline.doc.splitlines()]
+    for imported in uses.imports:
+        lines.append(
+            " ".join(
+                filter(None, ("import", imported.module, imported.name, imported.alias and f"as {imported.alias}"))
+            )
+        )
     for kind in ("extends", "implements", "calls", "references"):
         names = dict.fromkeys(use.name for use in uses.uses if use.kind == kind)
         lines += [f"{kind}: {' '.join(names)}"] if names else []
-    for each in (*outlines[1:], *uses.uses):
-        assert text.split("\n")[each.line - 1][each.col :].startswith(each.name), each
+    for entry in (*outlines[1:], *uses.uses):
+        assert text.split("\n")[entry.line - 1][entry.col :].startswith(entry.name), entry
     return "".join(f"{line}\n" for line in lines)
 
 
@@ -169,7 +177,7 @@ def test_an_update_equals_a_rebuild(tmp_path):
     def rows(root):
         with Workspace(root) as workspace:
             views = ("calls", "edges", "imports", "(SELECT * EXCLUDE (rank) FROM symbols)")
-            return [Counter(repr(row) for row in workspace.sql(f"FROM {it}", all=True)["rows"]) for it in views]
+            return [Counter(repr(row) for row in workspace.sql(f"FROM {view}", all=True)["rows"]) for view in views]
 
     root = tmp_path / "updated" / "project"
     write_project(root, """
@@ -272,8 +280,8 @@ def test_mangled_files_keep_their_places_in_order(language):
             at = chance.randint(0, len(text))
             text = text[:at] + chance.choice(["", *"\"'`({[})]\n\r\\é😀"]) + text[at + chance.randrange(9) :]
         module, *outlines = extract(path, text, languages()[language]).outlines
-        for each in outlines:
-            assert 1 <= each.line_start <= each.line <= each.line_end <= module.line_end, text
+        for outline in outlines:
+            assert 1 <= outline.line_start <= outline.line <= outline.line_end <= module.line_end, text
 
 
 @pytest.fixture

@@ -134,7 +134,7 @@ class Handler(BaseHTTPRequestHandler):
         vectors = [server.vector(body["model"], text) for text in texts]
         if self.path == "/api/embed":
             return self.reply(200, {"model": body["model"], "embeddings": vectors, "prompt_eval_count": 1})
-        data = [{"object": "embedding", "index": index, "embedding": it} for index, it in enumerate(vectors)]
+        data = [{"object": "embedding", "index": index, "embedding": vector} for index, vector in enumerate(vectors)]
         # Only `index` ties a vector to its text.
         return self.reply(200, {"object": "list", "data": data[::-1], "model": body["model"], "usage": {}})
 

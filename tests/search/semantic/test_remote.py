@@ -44,7 +44,7 @@ def test_texts_go_in_batches_and_come_back_in_order(provider, server):
     texts = [f"text {number}" for number in range(150)]
     assert np.array_equal(embed(texts), [server.vector("small", text) for text in texts])
     assert [len(request["input"]) for request in server.requests] == [64, 64, 22]
-    assert {(it["path"], it["model"]) for it in server.requests} == {
+    assert {(request["path"], request["model"]) for request in server.requests} == {
         ("/api/embed" if provider == "ollama" else "/v1/embeddings", "small")
     }
 
@@ -87,7 +87,9 @@ def test_a_refusal_is_not_retried(provider, server, status):
 
 
 def test_an_empty_account_is_not_retried(provider, server):
-    server.script = [lambda it: it.reply(429, {"error": {"message": "over quota", "code": "insufficient_quota"}})]
+    server.script = [
+        lambda handler: handler.reply(429, {"error": {"message": "over quota", "code": "insufficient_quota"}})
+    ]
     with pytest.raises(ModelError, match="over quota"):
         embed(["text"])
     assert len(server.requests) == 1
@@ -103,14 +105,20 @@ def test_an_empty_account_is_not_retried(provider, server):
     ],
 )
 def test_wrong_vectors_are_refused(provider, server, vectors, message):
-    body = {"embeddings": vectors, "data": [{"index": index, "embedding": it} for index, it in enumerate(vectors)]}
+    body = {
+        "embeddings": vectors,
+        "data": [{"index": index, "embedding": vector} for index, vector in enumerate(vectors)],
+    }
     server.script = [lambda handler: handler.reply(200, body)]
     with pytest.raises(ModelError, match=message):
         embed(["one", "two"])
 
 
 def test_a_page_or_a_redirect_is_no_answer(provider, server):
-    server.script = [lambda it: it.reply(200, b"<html>"), lambda it: it.reply(307, b"", Location=f"{server.url}/other")]
+    server.script = [
+        lambda handler: handler.reply(200, b"<html>"),
+        lambda handler: handler.reply(307, b"", Location=f"{server.url}/other"),
+    ]
     for message in ("did not answer with embeddings", "307"):
         with pytest.raises(ModelError, match=message):
             embed(["text"])

@@ -127,7 +127,7 @@ def test_a_damaged_pack_is_rebuilt(shop, ollama, kind, damage):
     path.write_bytes(damaged := damage(path.read_bytes()))
     with Workspace(shop.root) as workspace:
         assert scored(workspace, "refund a card") == expected
-    assert [it.read_bytes() != damaged for it in shop.packs(kind)] == [True]
+    assert [pack.read_bytes() != damaged for pack in shop.packs(kind)] == [True]
 
 
 def test_words_of_another_version_are_rebuilt(shop, lexical, monkeypatch):

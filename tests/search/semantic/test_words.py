@@ -51,11 +51,12 @@ def test_spellings_meet(question, text):
 )
 def test_scores_are_those_of_bm25_in_batches_of_any_size(texts):
     counts = [Counter(term for token in tokens_of(text) for term in terms_of(token)) for text in texts]
-    lengths = [each.total() for each in counts]
-    mean, holders = sum(lengths) / max(1, sum(map(bool, lengths))), sum("owl" in each for each in counts)
+    lengths = [count.total() for count in counts]
+    mean, holders = sum(lengths) / max(1, sum(map(bool, lengths))), sum("owl" in count for count in counts)
     rarity = math.log(1 + (len(texts) - holders + 0.5) / (holders + 0.5))
     expected = [
-        it["owl"] and rarity * it["owl"] / (it["owl"] + 1.2 * (0.25 + 0.75 * it.total() / mean)) for it in counts
+        count["owl"] and rarity * count["owl"] / (count["owl"] + 1.2 * (0.25 + 0.75 * count.total() / mean))
+        for count in counts
     ]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(bm25, "_TOKENS_PER_BATCH", 3)
