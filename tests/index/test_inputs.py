@@ -275,6 +275,18 @@ CASES = {
         from lib import step0
         step0().go()
         """,
+    "what an inner query consulted before it went too deep": f"""
+        === lib.py
+        class Kit:
+            def go(self): ...
+        def first(): return second()
+        def second(): return third()
+        def third(): return «step1¦Kit»()
+        {DEEP_CHAIN}
+        === main.py
+        from lib import first
+        first().go()
+        """,
     "a subquery that finished before its query went too deep": f"""
         === lib.py
         class Kit:
